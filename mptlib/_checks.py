@@ -1,0 +1,66 @@
+"""Validation at the public edge. Every error names the argument and what it may be."""
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Seed = int | np.random.Generator | np.random.SeedSequence | None
+
+
+def within(name: str, values: ArrayLike, low: float, high: float, ends: str = "()") -> Floats:
+    """Return `values` as floats, all in an interval. `ends` is "()", "[]", "(]" or "[)"."""
+    interval = f"{ends[0]}{low:g}, {high:g}{ends[1]}"
+    array = np.asarray(values)
+    if array.dtype == object and all(isinstance(item, numbers.Real) for item in array.flat):
+        array = array.astype(float)  # Python integers beyond 64 bits, and fractions
+    if array.dtype.kind not in "fiu":
+        raise TypeError(f"{name} must be a number in {interval}, got {values!r:.60}")
+    array = array.astype(float, copy=False)
+    above = array >= low if ends[0] == "[" else array > low
+    below = array <= high if ends[1] == "]" else array < high
+    if not (inside := above & below).all():
+        index = np.unravel_index(np.argmin(inside), array.shape)
+        where = f" at position {', '.join(map(str, index))}" if index else ""
+        raise ValueError(f"{name} must be in {interval}, got {float(array[index])!r}{where}")
+    return array
+
+
+def number(
+    name: str, value: Any, low: float = 0, high: float = math.inf, ends: str = "()"
+) -> float:
+    """Return `value` as one float in an interval, by default (0, inf)."""
+    array = within(name, value, low, high, ends)
+    if array.ndim:
+        raise TypeError(f"{name} must be a single number, got an array of shape {array.shape}")
+    return float(array)
+
+
+def whole(name: str, value: Any, low: float = 1, high: float = 1e18) -> int:
+    """Return `value` as an integer in [low, high]. A float such as 1e6 will do."""
+    if not number(name, value, low, high, "[]").is_integer():
+        raise ValueError(f"{name} must be a whole number in [{low:g}, {high:g}], got {value}")
+    return int(value)
+
+
+def instance(name: str, value: Any, kind: type, example: str) -> None:
+    """Insist that `value` is an object of the library's class `kind`."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be a {kind.__name__}, such as {example}, got {value!r:.60}")
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    """Return the Generator that an `rng=` argument stands for."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        message = f"rng must be None, an integer seed >= 0 or a Generator, got {rng!r:.60}"
+        raise type(error)(message) from None
+
+
+def plain(values: Any) -> Any:
+    """Return a Python float for a single number, and an array as it is."""
+    return float(values) if np.ndim(values) == 0 else values

@@ -1,0 +1,312 @@
+"""Noise laws, each described through the law of Z = |X|.
+
+Working with Z removes the paper's factors of 2, which hold only for symmetric laws.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from ._checks import Floats, number
+from ._labels import unwrap
+from ._roots import solve_increasing
+
+_TINY = 1e-290  # below this a probability is close to underflow, and its logarithm needs a series
+
+
+@dataclass(frozen=True)
+class Family(ABC):
+    """A noise law with a monotone polynomial tail of index `gamma` (Definition 1).
+
+    A family of your own gives three things about Z = abs(X): `log_density`, `tail` and
+    `log_tail_constant`. Set `symmetric = True` if X takes both signs. The other methods follow
+    from those, and may be overridden for speed or for more digits in the far tail.
+
+    The methods of z are bare formulas on arrays z >= 0, and check nothing. For data, use
+    `pvalues`.
+
+    Examples
+    --------
+    >>> class LogLogistic(Family):
+    ...     def log_density(self, z):
+    ...         g = self.gamma
+    ...         return np.log(g) + (g - 1) * np.log(z) - 2 * np.logaddexp(0, g * np.log(z))
+    ...     def tail(self, z):
+    ...         return 1 / (1 + z**self.gamma)
+    ...     @property
+    ...     def log_tail_constant(self):
+    ...         return np.log(self.gamma)
+    >>> round(float(LogLogistic(gamma=2).inverse_tail(0.1)), 9)
+    3.0
+    """
+
+    gamma: float
+    symmetric: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gamma", number("gamma", self.gamma))
+
+    @staticmethod
+    def named(name: str) -> type["Family"]:
+        """Return the class called "student_t", "pareto" or "inverse_gamma"."""
+        known = {"student_t": StudentT, "pareto": Pareto, "inverse_gamma": InverseGamma}
+        if name not in known:
+            raise ValueError(f"family must be one of {', '.join(known)}, got {name!r}")
+        return known[name]
+
+    @property
+    @abstractmethod
+    def log_tail_constant(self) -> float:
+        """The logarithm of `tail_constant`."""
+
+    @abstractmethod
+    def log_density(self, z: Any) -> Floats:
+        """The logarithm of q(z), the density of Z: 2 d(z) if symmetric, otherwise d(z)."""
+
+    @abstractmethod
+    def tail(self, z: Any) -> Floats:
+        """S(z) = P(Z > z)."""
+
+    @property
+    def tail_constant(self) -> float:
+        """C_d, the limit of x^(gamma + 1) d(x), where d is the density of X itself (Table 1)."""
+        return float(np.exp(self.log_tail_constant))
+
+    def density(self, z: Any) -> Floats:
+        """q(z), the density of Z."""
+        return np.exp(self.log_density(z))
+
+    def head(self, z: Any) -> Floats:
+        """P(Z <= z). The built-in families keep its digits where it is tiny."""
+        return 1 - self.tail(z)
+
+    def log_tail(self, z: Any) -> Floats:
+        """log S(z), accurate both where S is near 1 and where it underflows."""
+        z = np.asarray(z, dtype=float)
+        with np.errstate(all="ignore"):
+            tail = np.asarray(self.tail(z))
+            result = np.log(tail, out=np.empty(z.shape))
+            if (near := tail > 0.99).any():
+                result[near] = np.log1p(-self.head(z[near]))
+            if (far := (tail < _TINY) & (z < np.inf)).any():
+                result[far] = self._log_far_tail(z[far])
+        return result[()]
+
+    def _log_far_tail(self, z: Floats) -> Floats:
+        return self.log_density(z) + np.log(z) - math.log(self.gamma)  # S ~ z q / gamma
+
+    def inverse_tail(self, probability: Any) -> Floats:
+        """The z with S(z) = probability."""
+        with np.errstate(divide="ignore"):
+            return solve_increasing(lambda z: -self.log_tail(z), -np.log(probability))[()]
+
+    def log_G(self, z: Any) -> Floats:
+        """log G(z), where G = z^(gamma + 1) d(z) / C_d rises from 0 to 1 (Proposition 1.1)."""
+        return (self.gamma + 1) * np.log(z) + self.log_density(z) - self._log_K
+
+    def log_H(self, z: Any) -> Floats:
+        """log H(z), where H = gamma z^gamma (1 - D(z)) / C_d rises to 1 (Proposition 1.2)."""
+        return math.log(self.gamma) + self.gamma * np.log(z) + self.log_tail(z) - self._log_K
+
+    @property
+    def _log_K(self) -> float:
+        return self.log_tail_constant + self.symmetric * math.log(2)
+
+    def draw(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return `size` independent copies of X, with their signs."""
+        z = self.inverse_tail(1 - rng.random(size))
+        return z * rng.choice([-1, 1], size) if self.symmetric else z
+
+    def pvalues(self, x: ArrayLike, scale: float = 1.0) -> Any:
+        """The p-values S(abs(x) / scale): two-sided for a symmetric law, otherwise one-sided.
+
+        Missing values stay missing, and pandas labels are kept.
+
+        Examples
+        --------
+        >>> Pareto(gamma=2).pvalues([0, 1, 9])
+        array([1.  , 0.25, 0.01])
+        """
+        return self._of_data(self.tail, x, scale)
+
+    def log_pvalues(self, x: ArrayLike, scale: float = 1.0) -> Any:
+        """The logarithms of `pvalues`, finite where those underflow.
+
+        Examples
+        --------
+        >>> round(StudentT(gamma=1000).log_pvalues(60), 3)
+        -766.586
+        """
+        return self._of_data(self.log_tail, x, scale)
+
+    def _of_data(self, formula: Any, x: ArrayLike, scale: float) -> Any:
+        values, dress = unwrap("x", x, low=-math.inf if self.symmetric else 0)
+        with np.errstate(over="ignore"):
+            return dress(formula(np.abs(values) / number("scale", scale)))
+
+
+class StudentT(Family):
+    """Student's t with `gamma` degrees of freedom (Table 1).
+
+    Examples
+    --------
+    >>> round(StudentT(gamma=3).tail_constant, 4)
+    3.308
+    """
+
+    symmetric = True
+
+    @property
+    def _log_peak(self) -> float:
+        return math.log(special.poch(self.gamma / 2, 0.5) / math.sqrt(math.pi * self.gamma))
+
+    @property
+    def log_tail_constant(self) -> float:
+        return self._log_peak + (self.gamma + 1) / 2 * math.log(self.gamma)
+
+    def log_density(self, z: Any) -> Floats:
+        y = np.divide(z, math.sqrt(self.gamma))
+        near = np.minimum(y, 1e100)  # beyond, y^2 may overflow, and the 1 in 1 + y^2 is lost anyway
+        log_root = np.log1p(near * near) / 2 + np.log(np.maximum(y / 1e100, 1))
+        return math.log(2) + self._log_peak - (self.gamma + 1) * log_root
+
+    def tail(self, z: Any) -> Floats:
+        near = np.minimum(z, 1e100)  # beyond, z^2 may overflow, and the tail is a pure power
+        tail = 2 * special.stdtr(self.gamma, -near)
+        return tail * np.maximum(np.divide(z, 1e100), 1) ** -self.gamma
+
+    def head(self, z: Any) -> Floats:
+        square = np.minimum(z, math.sqrt(self.gamma)) ** 2
+        near = special.betainc(0.5, self.gamma / 2, square / (self.gamma + square))
+        return np.where(np.less(z, math.sqrt(self.gamma)), near, 1 - self.tail(z))[()]
+
+    def _log_far_tail(self, z: Floats) -> Floats:
+        # S = (z q / gamma) (1 + w) 2F1(1/2, 1; gamma/2 + 1; -w). Here z > 36, so terms fall fast.
+        w = self.gamma / z / z
+        series = np.ones_like(z)
+        for n in range(8, -1, -1):
+            series = 1 - w * (n + 0.5) / (self.gamma / 2 + 1 + n) * series
+        return super()._log_far_tail(z) + np.log1p(w) + np.log(series)
+
+    def inverse_tail(self, probability: Any) -> Floats:
+        with np.errstate(divide="ignore", over="ignore"):
+            power_law = np.exp((self._log_K - np.log(self.gamma * probability)) / self.gamma)
+        # SciPy's quantile gives out far in the tail, where the power law is exact.
+        far = power_law > 1e8 * (1 + self.gamma)
+        near = np.abs(special.stdtrit(self.gamma, np.where(far, 0.5, probability / 2)))
+        return np.where(far, power_law, near)[()]
+
+    def draw(self, size: int, rng: np.random.Generator) -> Floats:
+        return rng.standard_t(self.gamma, size)
+
+
+class Pareto(Family):
+    """The Pareto law of Table 1, with tail (1 + x)^-gamma on x > 0. SciPy calls it `lomax`.
+
+    Examples
+    --------
+    >>> round(Pareto(gamma=3).pvalues(1.0), 6)
+    0.125
+    """
+
+    @property
+    def log_tail_constant(self) -> float:
+        return math.log(self.gamma)
+
+    def log_density(self, z: Any) -> Floats:
+        return math.log(self.gamma) - (self.gamma + 1) * np.log1p(z)
+
+    def log_tail(self, z: Any) -> Floats:
+        return -self.gamma * np.log1p(z)
+
+    def tail(self, z: Any) -> Floats:
+        return np.exp(self.log_tail(z))
+
+    def head(self, z: Any) -> Floats:
+        return -np.expm1(self.log_tail(z))
+
+    def inverse_tail(self, probability: Any) -> Floats:
+        with np.errstate(divide="ignore", over="ignore"):
+            return np.expm1(np.abs(np.log(probability)) / self.gamma)
+
+    def draw(self, size: int, rng: np.random.Generator) -> Floats:
+        return rng.pareto(self.gamma, size)
+
+
+class InverseGamma(Family):
+    """The law of 1 / Y, where Y has a gamma distribution of shape `gamma` (Table 1).
+
+    Examples
+    --------
+    >>> round(InverseGamma(gamma=3).tail_constant, 6)
+    0.5
+    """
+
+    @property
+    def log_tail_constant(self) -> float:
+        return -math.lgamma(self.gamma)
+
+    def log_density(self, z: Any) -> Floats:
+        z = np.maximum(z, 1e-308)
+        return self.log_tail_constant - (self.gamma + 1) * np.log(z) - 1 / z
+
+    def tail(self, z: Any) -> Floats:
+        return special.gammainc(self.gamma, 1 / np.maximum(z, 1e-308))
+
+    def head(self, z: Any) -> Floats:
+        return special.gammaincc(self.gamma, 1 / np.maximum(z, 1e-308))
+
+    def _log_far_tail(self, z: Floats) -> Floats:
+        return super()._log_far_tail(z) + np.log(special.hyp1f1(1, self.gamma + 1, 1 / z))
+
+    def inverse_tail(self, probability: Any) -> Floats:
+        with np.errstate(divide="ignore", over="ignore"):
+            return 1 / special.gammaincinv(self.gamma, probability)
+
+    def draw(self, size: int, rng: np.random.Generator) -> Floats:
+        with np.errstate(divide="ignore", over="ignore"):
+            return 1 / rng.standard_gamma(self.gamma, size)
+
+
+@dataclass(frozen=True)
+class Normal(Family):
+    """The standard normal, for contrast. Its tail is not polynomial: `gamma` is inf.
+
+    Examples
+    --------
+    >>> round(Normal().pvalues(1.96), 4)
+    0.05
+    """
+
+    gamma: float = field(default=math.inf, init=False, repr=False)
+    symmetric = True
+
+    def __post_init__(self) -> None:
+        pass
+
+    @property
+    def log_tail_constant(self) -> float:
+        raise ValueError("noise must have a polynomial tail, and the normal has none")
+
+    def log_density(self, z: Any) -> Floats:
+        return math.log(2 / math.pi) / 2 - np.square(z) / 2
+
+    def tail(self, z: Any) -> Floats:
+        return special.erfc(np.divide(z, math.sqrt(2)))
+
+    def head(self, z: Any) -> Floats:
+        return special.erf(np.divide(z, math.sqrt(2)))
+
+    def _log_far_tail(self, z: Floats) -> Floats:
+        return math.log(2) + special.log_ndtr(-z)
+
+    def inverse_tail(self, probability: Any) -> Floats:
+        return np.abs(special.ndtri(probability / 2))
+
+    def draw(self, size: int, rng: np.random.Generator) -> Floats:
+        return rng.standard_normal(size)

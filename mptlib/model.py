@@ -1,0 +1,176 @@
+"""The two-groups model (2.1) at fixed p and u: its thresholds and their error rates."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit, logit
+
+from ._checks import Floats, Seed, generator, instance, number, plain, whole, within
+from ._roots import solve_increasing
+from .families import Family
+
+MAX_SAMPLE = 10**9
+
+
+@dataclass(frozen=True)
+class Rates:
+    """How a rule errs. Each field is a number, or an array with one entry for each rule.
+
+    Attributes
+    ----------
+    type1
+        t1, the chance that a null is rejected.
+    type2
+        t2, the chance that a signal is missed.
+    power
+        1 - t2, with its own digits where it is tiny.
+    bfdr
+        The chance that a rejected hypothesis is null; 0 for a rule that never rejects.
+    risk
+        v t1 + t2: the Bayes risk (2.2) in units of m p delta_A. Rejecting nothing costs 1.
+    """
+
+    type1: Any
+    type2: Any
+    power: Any
+    bfdr: Any
+    risk: Any
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            object.__setattr__(self, name, plain(value))
+
+
+@dataclass(frozen=True)
+class TwoGroups:
+    """Nulls of scale 1, and a share `p` of signals of scale theta = sqrt(1 + u) (2.1).
+
+    A threshold omega rejects where abs(X) >= omega, so inf rejects nothing and 0 everything.
+
+    Parameters
+    ----------
+    noise
+        The law of a null observation.
+    p
+        The share of signals, in (0, 1).
+    u
+        The signal strength, > 0.
+    delta
+        The loss of a false discovery over the loss of a missed signal, > 0.
+
+    Examples
+    --------
+    >>> from mptlib import StudentT
+    >>> model = TwoGroups(StudentT(gamma=3), p=1e-3, u=600)
+    >>> omega = model.oracle_threshold()
+    >>> round(omega, 2), round(model.rates(omega).risk, 4)
+    (24.87, 0.7566)
+    """
+
+    noise: Family
+    p: float
+    u: float
+    delta: float = 1.0
+    log_theta: float = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        instance("noise", self.noise, Family, "StudentT(gamma=3)")
+        for name, high in ("p", 1), ("u", math.inf), ("delta", math.inf):
+            object.__setattr__(self, name, number(name, getattr(self, name), 0, high))
+        object.__setattr__(self, "log_theta", math.log1p(self.u) / 2)
+
+    @classmethod
+    def _from_log_u(cls, noise: Family, p: float, log_u: float, delta: float) -> Self:
+        """For small gamma u overflows long before theta does, and only theta enters a formula."""
+        model = cls(noise, p, math.exp(min(log_u, 709)), delta)
+        if log_u > 709:
+            with np.errstate(over="ignore"):
+                object.__setattr__(model, "u", float(np.exp(log_u)))
+            object.__setattr__(model, "log_theta", log_u / 2)
+        return model
+
+    @property
+    def theta(self) -> float:
+        """sqrt(1 + u), the scale of a signal."""
+        return math.exp(self.log_theta)
+
+    @property
+    def v(self) -> float:
+        """delta (1 - p) / p, the likelihood ratio at which rejecting starts to pay."""
+        return self.delta * (1 - self.p) / self.p
+
+    @property
+    def _log_ceiling(self) -> float:
+        return self.noise.gamma * self.log_theta  # no likelihood ratio reaches theta^gamma
+
+    @property
+    def bfdr_floor(self) -> float:
+        """beta* (4.3): every finite threshold has a larger BFDR."""
+        return float(expit(-logit(self.p) - self._log_ceiling))
+
+    @property
+    def critical_alpha(self) -> float:
+        """beta* / (1 - p), the level below which BH makes only a handful of discoveries."""
+        return self.bfdr_floor / (1 - self.p)
+
+    def log_likelihood_ratio(self, z: Any) -> Floats:
+        """log L(z), the left side of (2.3): a signal's density at z >= 0 over a null's."""
+        signal = self.noise.log_density(np.divide(z, self.theta)) - self.log_theta
+        return signal - self.noise.log_density(z)
+
+    def _log_tail_ratio(self, z: Floats) -> Floats:
+        return self.noise.log_tail(z / self.theta) - self.noise.log_tail(z)
+
+    def _threshold(self, log_ratio: Any, log_target: Any) -> Any:
+        root = solve_increasing(log_ratio, log_target)
+        return np.where(log_target < self._log_ceiling, root, np.inf)
+
+    def oracle_threshold(self) -> float:
+        """The threshold of the Bayes rule, where the likelihood ratio reaches v (2.3)."""
+        log_v = math.log(self.delta) - logit(self.p)
+        return float(self._threshold(self.log_likelihood_ratio, log_v))
+
+    def bfdr_threshold(self, alpha: ArrayLike) -> Any:
+        """The threshold whose BFDR is `alpha` (4.2): inf up to the floor, 0 from 1 - p on."""
+        alpha = within("alpha", alpha, 0, 1, "[]")
+        root = self._threshold(self._log_tail_ratio, -logit(self.p) - logit(alpha))
+        return plain(np.select([alpha <= self.bfdr_floor, alpha >= 1 - self.p], [np.inf, 0], root))
+
+    def gw_threshold(self, alpha: ArrayLike) -> Any:
+        """Genovese and Wasserman's threshold (4.8), the fixed stand-in for BH at level `alpha`.
+
+        It is the BFDR threshold at (1 - p) alpha, and inf up to `critical_alpha`.
+        """
+        alpha = within("alpha", alpha, 0, 1, "[]")
+        with np.errstate(divide="ignore", invalid="ignore"):
+            # (4.8) asks for the tail ratio 1 + (1 - alpha) / (alpha p), exact also near alpha = 1.
+            log_target = np.logaddexp(0, -logit(alpha) - math.log(self.p))
+        root = self._threshold(self._log_tail_ratio, log_target)
+        return plain(np.select([alpha == 1, alpha <= self.critical_alpha], [0, np.inf], root))
+
+    def rates(self, threshold: ArrayLike) -> Rates:
+        """The error rates and risk of rejecting where abs(X) >= `threshold`. Broadcasts."""
+        omega = within("threshold", threshold, 0, math.inf, "[]")
+        with np.errstate(all="ignore"):
+            log_type1 = self.noise.log_tail(omega)
+            log_power = self.noise.log_tail(omega / self.theta)
+            type2 = self.noise.head(omega / self.theta)
+            log_false = log_type1 - logit(self.p)  # false discoveries for each signal present
+            bfdr = np.where(log_type1 == -np.inf, 0, expit(log_false - log_power))
+            risk = self.delta * np.exp(log_false) + type2
+        return Rates(np.exp(log_type1), type2, np.exp(log_power), bfdr, risk)
+
+    def signal_cdf(self, t: Any) -> Floats:
+        """F1(t), the chance that a signal's p-value is at most t, for t in [0, 1]."""
+        return self.noise.tail(self.noise.inverse_tail(t) / self.theta)
+
+    def sample(self, m: int | float, *, rng: Seed = None) -> tuple[Floats, NDArray[np.bool_]]:
+        """Draw `m` observations, at most 10^9. Return them, and which of them are signals."""
+        m, rng = whole("m", m, 1, MAX_SAMPLE), generator(rng)
+        is_signal = rng.random(m) < self.p
+        x = self.noise.draw(m, rng)
+        x[is_signal] *= self.theta
+        return x, is_signal
