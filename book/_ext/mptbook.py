@@ -1,0 +1,32 @@
+"""Let the chapters be plain Markdown, which reads the same in JupyterLab as on the site."""
+
+import re
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+
+STATEMENT = re.compile(r"(Proposition|Theorem|Definition|Lemma|Corollary)\b")
+
+
+def box_statements(app: Sphinx, doctree: nodes.document) -> None:
+    """Style a blockquote that opens with, say, **Theorem 1.** as a box."""
+    for quote in doctree.findall(nodes.block_quote):
+        if STATEMENT.match(quote.astext()):
+            quote["classes"].append("statement")
+
+
+def wrap_tagged_equations(app: Sphinx, doctree: nodes.document) -> None:
+    r"""Sphinx puts displayed maths inside `split`, where \tag is an error."""
+    for block in doctree.findall(nodes.math_block):
+        if r"\tag" in (latex := block.astext()) and not block.get("nowrap"):
+            block.children = []
+            block += nodes.Text(rf"\begin{{equation*}}{latex.strip()}\end{{equation*}}")
+            block["nowrap"] = True
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    app.connect("doctree-read", box_statements)
+    app.connect("doctree-read", wrap_tagged_equations)
+    app.add_css_file("book.css")
+    return {"parallel_read_safe": True}

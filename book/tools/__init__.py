@@ -1,0 +1,7 @@
+"""The commands behind the Makefile. Run them from the project's root."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+NOTEBOOKS = ROOT / "notebooks"
+OUTPUT = ROOT / "_output"
