@@ -22,6 +22,7 @@ sphinx:
     mptbook: book/_ext
   config:
     myst_heading_anchors: 3
+    numfig: false  # figure numbers would clash with those of the paper
     html_static_path: [book/_static]
     html_theme_options:
       navbar_persistent: []
