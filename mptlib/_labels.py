@@ -1,35 +1,118 @@
 """Users' data in, results out in the same dress: pandas labels, masks and missing values."""
 
 import math
+import numbers
 import sys
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ._checks import Floats, plain
+from ._checks import Floats
 
 
 def unwrap(
     name: str, data: Any, low: float = -math.inf, high: float = math.inf
-) -> tuple[Floats, Callable[[Any], Any]]:
+) -> tuple[Floats, Callable[..., Any]]:
     """Return `data` as float64 in [low, high] with NaN for missing, and a function `dress`.
 
+    NaN, None, `pandas.NA` and masked entries are missing. The array may be the user's own, so it
+    must never be written to.
+
     `dress(result)` gives an array of the same shape the labels or the mask that `data` had.
-    The array may be the user's own, so it must never be written to.
+    Booleans take no mask, as a missing test is simply not a discovery. `dress(result, axis)` is
+    for a summary that has lost that axis. A single value comes back as a Python number.
     """
     pandas = sys.modules.get("pandas")  # never imported here: if it is not loaded, data is not its
     labelled = pandas is not None and isinstance(data, pandas.Series | pandas.DataFrame)
-    values = np.asarray(data)
-    if np.ma.isMaskedArray(data):
-        values = np.where(np.ma.getmaskarray(data), np.nan, values)
-    values = values.astype(float, copy=False)
-    if ((values < low) | (values > high)).any():
-        raise ValueError(f"{name} must be in [{low:g}, {high:g}]")
+    labels = data.axes if labelled else []
+    array, mask = _array(data, labelled)
+    values = _floats(name, array, mask, labels)
 
-    def dress(result: Any) -> Any:
-        if labelled:
-            return type(data)(result, *data.axes)
-        return plain(result)
+    if values.size and (
+        (low > -math.inf and np.fmin.reduce(values, axis=None) < low)
+        or (high < math.inf and np.fmax.reduce(values, axis=None) > high)
+    ):
+        first = int(np.argmax((values < low) | (values > high)))
+        got = f"{float(values.flat[first])!r}{_position(first, values.shape, labels)}"
+        raise ValueError(f"{name} must be in [{low:g}, {high:g}], got {got}")
+
+    def dress(result: Any, axis: int | None = None) -> Any:
+        result = np.asarray(result)
+        if result.ndim == 0:
+            return result.item()
+        if pandas is not None and labelled:
+            if axis is not None:
+                return pandas.Series(result, labels[1 - axis], copy=False)
+            if result.ndim == 1:
+                return pandas.Series(result, *labels, name=data.name, copy=False)
+            return pandas.DataFrame(result, *labels, copy=False)
+        if mask is not None and axis is None and result.dtype != bool:
+            return np.ma.MaskedArray(result, mask.copy())
+        return result
 
     return values, dress
+
+
+def _array(data: Any, labelled: bool) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
+    """`data` as an array in which no item has changed its kind, and its mask if it has one."""
+    if labelled:
+        dtypes = [data.dtype] if data.ndim == 1 else data.dtypes
+        numeric = all(dtype.kind in "fiu" for dtype in dtypes)
+        return data.to_numpy(float if numeric else object), None
+    if isinstance(data, list | tuple):  # left to itself, NumPy would turn True into 1.0
+        kinds = set(map(type, data))
+        if kinds <= {float, np.float64}:
+            return np.array(data, dtype=float), None
+        if np.ma.MaskedArray not in kinds:
+            return np.array(data, dtype=object), None
+        data = np.ma.array(data, dtype=object)
+    masked = isinstance(data, np.ndarray) and hasattr(data, "mask")
+    return np.asarray(data), np.ma.getmaskarray(data) if masked else None
+
+
+def _floats(name: str, array: NDArray[Any], mask: Any, labels: list[Any]) -> Floats:
+    """`array` as float64, with NaN where it is masked or missing. Only real numbers pass."""
+    if array.dtype.kind in "fiu":
+        values = array.astype(float, copy=False)
+        return values if mask is None else np.where(mask, np.nan, values)
+
+    items = (array.astype(str) if array.dtype.kind in "mMV" else array).astype(object, copy=False)
+    if mask is not None:
+        items = np.where(mask, np.nan, items)
+    others = {
+        kind
+        for kind in set(map(type, items.flat))
+        if not issubclass(kind, numbers.Real | Decimal) or kind in (bool, np.timedelta64)
+    }
+    if others:
+        blanks = None, np.ma.masked, getattr(sys.modules.get("pandas"), "NA", None)
+        items = items.copy()
+        for index, item in enumerate(items.flat):
+            if type(item) not in others:
+                continue
+            if any(item is blank for blank in blanks):
+                items.flat[index] = np.nan
+            elif isinstance(item, np.ndarray) and item.ndim == 0 and item.dtype.kind in "fiu":
+                continue
+            else:
+                got = f"{item!r:.60}{_position(index, items.shape, labels)}"
+                if isinstance(item, list | tuple | np.ndarray):
+                    raise ValueError(f"{name} must be numbers in rows of one length, got {got}")
+                raise TypeError(f"{name} must be real numbers, got {got}")
+    try:
+        return items.astype(float)
+    except OverflowError:
+        first = int(np.argmax([abs(item) > sys.float_info.max for item in items.flat]))
+        where = _position(first, items.shape, labels)
+        raise ValueError(f"{name} must fit in a float, got a number beyond 1e308{where}") from None
+
+
+def _position(flat: int, shape: tuple[int, ...], labels: list[Any]) -> str:
+    """Where an entry is, for an error message: " at position 2, 0 (label 'TP53', 'liver')"."""
+    index = np.unravel_index(flat, shape)
+    where = f" at position {', '.join(map(str, index))}" if index else ""
+    names = [repr(axis[i : i + 1].tolist()[0]) for axis, i in zip(labels, index, strict=False)]
+    return f"{where} (label {', '.join(names)})" if names else where
