@@ -176,6 +176,8 @@ class StudentT(Family):
         return math.log(2) + self._log_peak - (self.gamma + 1) * log_root
 
     def tail(self, z: Any) -> Floats:
+        if self.gamma == 1:  # SciPy loses half its digits near z = 0 for the Cauchy law alone
+            return np.arctan2(1, z) / (math.pi / 2)
         near = np.minimum(z, 1e100)  # beyond, z^2 may overflow, and the tail is a pure power
         tail = 2 * special.stdtr(self.gamma, -near)
         return tail * np.maximum(np.divide(z, 1e100), 1) ** -self.gamma

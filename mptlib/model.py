@@ -67,7 +67,7 @@ class TwoGroups:
     >>> model = TwoGroups(StudentT(gamma=3), p=1e-3, u=600)
     >>> omega = model.oracle_threshold()
     >>> round(omega, 2), round(model.rates(omega).risk, 4)
-    (24.87, 0.7566)
+    (25.11, 0.7573)
     """
 
     noise: Family

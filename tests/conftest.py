@@ -1,4 +1,12 @@
+import mpmath
+import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def high_precision():
+    with mpmath.workdps(50):
+        yield
