@@ -16,7 +16,7 @@ site: $(READY)
 	@echo "Open _build/html/index.html"
 
 test: lint site
-	$(PY) -m pytest -n 2 --dist loadgroup --nbval --nbval-current-env mptlib tests notebooks
+	$(PY) -m pytest -n 2 --dist loadfile --nbval --nbval-current-env mptlib tests notebooks
 
 lint: $(READY)
 	$(PY) -m ruff check .

@@ -1,4 +1,4 @@
-"""The model and its limit against 30-digit stored values, and against mpmath over the whole range."""
+"""The model and its limit against stored 30-digit values, and mpmath over the whole range."""
 
 import itertools
 import json
