@@ -38,7 +38,7 @@ _NOT_TEXT |= {".rds", ".rdata", ".sav", ".dta", ".npy", ".npz", ".zip", ".gz", "
 _TOTAL = re.compile(r"\b(sub)?totals?\W*$", re.IGNORECASE)
 _SUMMARY = re.compile(r"totals?\b|(sum|mean|average|median|all|overall)\W*$", re.IGNORECASE)
 _P_VALUE = re.compile(r"(?<![a-z])p(?![a-z])|p[\W_]*(val|wert)|^pr\(|^prob ?>|^sig\b")
-_NOT_RAW = re.compile(r"adj|corr|fdr|fwer|bonf|holm|log|(?<![a-z])(bh|by|q)(?![a-z])|qval")
+_NOT_RAW = re.compile(r"(?<!un)(adj|correct)|fdr|fwer|bonf|holm|qval|(?<![a-z])(bh|by|q)(?![a-z])")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -91,15 +91,16 @@ class Column:
         """
         name, distinct = _folded(self.name), np.unique(self.values[~np.isnan(self.values)])
         named, outside = _P_VALUE.search(name), (self.values < 0) | (self.values > 1)
+        logged = re.search(r"log[\d\W_]*p(?![a-uw-z])", name)
         each_side = min((distinct < 0).sum(), (distinct > 0).sum())
         if not outside.any():
             if _NOT_RAW.search(name):
                 reason = "its name suggests p-values that are adjusted already, so use the raw ones"
-            elif named:
+            elif named and not logged:
                 return "pvalues"
             else:
-                reason = "its values all lie between 0 and 1, but its name does not say p-values"
-        elif named or re.search("log.*p$|padj", name):
+                reason = "its values all lie between 0 and 1, but its name does not say plain p-values"
+        elif named or logged or "padj" in name:
             row = np.argmax(outside)
             reason = (
                 f"its name suggests p-values, but line {self.lines[row]} has {self.values[row]:g}"
