@@ -1,0 +1,222 @@
+import itertools
+import json
+import math
+import tracemalloc
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+
+from mptlib import permutation
+from mptlib.permutation import westfall_young
+
+R = json.loads((Path(__file__).parent / "data" / "maxT_R.json").read_text())
+
+
+def t_squared(feature, inside):
+    """The squared pooled t statistic of integers, in exact arithmetic. None if there is no test."""
+    a = [int(x) for i, x in enumerate(feature) if i in inside and not math.isnan(x)]
+    b = [int(x) for i, x in enumerate(feature) if i not in inside and not math.isnan(x)]
+    if not a or not b or len(a + b) < 3:
+        return None
+    mean_a, mean_b = Fraction(sum(a), len(a)), Fraction(sum(b), len(b))
+    squares = sum((x - mean_a) ** 2 for x in a) + sum((x - mean_b) ** 2 for x in b)
+    if squares == 0:
+        return 0 if mean_a == mean_b else math.inf
+    variance = squares / (len(a + b) - 2) * (Fraction(1, len(a)) + Fraction(1, len(b)))
+    return (mean_a - mean_b) ** 2 / variance
+
+
+def by_definition(data, k):
+    """Step-down maxT over every labelling, when the first k samples form a group."""
+    labellings = itertools.combinations(range(len(data)), k)
+    table = [[t_squared(feature, inside) for feature in data.T] for inside in labellings]
+    untested = [t is None for t in table[0]]
+    table = [[t or 0 for t in row] for row in table]
+    order = sorted(range(data.shape[1]), key=lambda j: -table[0][j])
+    adjusted, highest = np.empty(len(order)), 0
+    for rank, j in enumerate(order):
+        count = sum(max(row[i] for i in order[rank:]) >= table[0][j] for row in table)
+        adjusted[j] = highest = max(highest, count / len(table))
+    return np.where(untested, np.nan, adjusted)
+
+
+def sample(n=12, features=9, seed=0):
+    groups = np.arange(n) % 3 == 0
+    noise = np.random.default_rng(seed).normal(size=(n, features))
+    return noise + np.outer(groups, np.linspace(3, 0, features)), groups
+
+
+@st.composite
+def small_tables(draw, values):
+    n, features = draw(st.integers(3, 8)), draw(st.integers(1, 5))
+    cells = draw(st.lists(values, min_size=n * features, max_size=n * features))
+    return np.reshape(cells, (n, features)).astype(float), draw(st.integers(1, n - 1))
+
+
+@given(small_tables(st.integers(0, 3)), st.sampled_from([(1, 0), (0.1, 0), (-0.7, 1000.3)]))
+def test_ties_survive_rounding(table, units):
+    (data, k), (scale, shift) = table, units
+    found = westfall_young(data * scale + shift, np.arange(len(data)) < k)
+    assert_array_equal(found, by_definition(data, k))
+
+
+@given(small_tables(st.sampled_from([0, 1, 2, 5, 9, math.nan, math.nan])))
+def test_missing_values_are_left_out_feature_by_feature(table):
+    data, k = table
+    assert_array_equal(westfall_young(data / 10, np.arange(len(data)) < k), by_definition(data, k))
+
+
+def test_many_tiles_and_blocks(monkeypatch):
+    monkeypatch.setattr(permutation, "_TILE", 4)
+    monkeypatch.setattr(permutation, "_BLOCK", 10)
+    data = np.random.default_rng(1).integers(0, 9, (9, 23)).astype(float)
+    data[:4] += np.arange(23) // 2
+    data[2, ::5] = np.nan
+    assert_array_equal(westfall_young(data, np.arange(9) < 4), by_definition(data, 4))
+
+
+@pytest.mark.parametrize("name", ["balanced", "unbalanced", "tied", "gaps"])
+def test_complete_enumeration_matches_r(name):
+    case = R[name]
+    found = westfall_young(np.transpose(case["features"]), case["groups"])
+    assert_allclose(found, case["adjusted"], rtol=1e-12)
+
+
+def test_random_relabelling_matches_r_within_its_standard_error():
+    case, draws = R["sampled"], 100_000
+    found = westfall_young(np.transpose(case["features"]), case["groups"], draws, rng=1)
+    mean = (found + case["adjusted"]) / 2
+    error = np.sqrt(mean * (1 - mean) * (1 / draws + 1 / 200_000))
+    assert (np.abs(found - case["adjusted"]) <= 4 * error).all()
+
+
+def test_one_feature_is_scipys_permutation_test():
+    data, groups = sample(features=1, seed=3)
+    expected = stats.permutation_test(
+        (data[groups, 0], data[~groups, 0]),
+        lambda a, b, axis: np.abs(stats.ttest_ind(a, b, axis=axis).statistic),
+        alternative="greater",
+    )
+    assert_allclose(westfall_young(data, groups), [expected.pvalue])
+
+
+def test_familywise_error_rate_with_correlated_features_and_few_permutations():
+    rng, groups, runs = np.random.default_rng(2), np.arange(16) < 7, 1000
+    errors = 0
+    for _ in range(runs):
+        data = rng.standard_t(3, (16, 10)) + 2 * rng.normal(size=(16, 1))
+        data[groups, :4] += 50
+        errors += (westfall_young(data, groups, 19, rng=rng)[4:] <= 0.2).any()
+    assert abs(errors / runs - 0.2) < 3.5 * math.sqrt(0.2 * 0.8 / runs)
+
+
+def test_enumeration_starts_where_the_labellings_run_out():
+    data, groups = sample()
+    ways = math.comb(12, 4)
+    assert_array_equal(westfall_young(data, groups, ways, rng=1), westfall_young(data, groups))
+    first, second = (westfall_young(data, groups, ways - 1, rng=seed) for seed in (1, 2))
+    assert (first != second).any()
+    assert_array_equal(first, westfall_young(data, groups, ways - 1, rng=1))
+
+
+def test_the_observed_labelling_counts():
+    data, groups = sample(n=200)
+    assert westfall_young(data, groups, 99, rng=1)[0] == 0.01
+
+
+def test_constant_and_empty_features_leave_the_others_alone():
+    data, groups = sample()
+    found = westfall_young(np.c_[np.full(12, 0.1), np.zeros(12), np.full(12, np.nan), data], groups)
+    assert_array_equal(found, np.r_[1, 1, np.nan, westfall_young(data, groups)])
+    assert westfall_young(np.empty((12, 0)), groups).shape == (0,)
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e300, 0), (1e-300, 0), (1, 2.0**52)])
+def test_extreme_units(scale, shift):
+    data, groups = sample()
+    data = np.round(10 * data)
+    assert_array_equal(westfall_young(data * scale + shift, groups), westfall_young(data, groups))
+
+
+@pytest.mark.parametrize("names", [("ALL", "AML"), (2, 1), (0.5, -1), ("None", "drug"), (1, "1")])
+@pytest.mark.parametrize("container", [list, pd.Series, pd.Categorical])
+def test_any_two_labels(names, container):
+    data, groups = sample(n=30)
+    labels = container([names[int(group)] for group in groups])
+    expected = westfall_young(data, groups, 200, rng=1)
+    assert_array_equal(westfall_young(data, labels, 200, rng=1), expected)
+
+
+def test_pandas_labels_are_kept_and_matched():
+    data, groups = sample()
+    frame = pd.DataFrame(data, index=list("abcdefghijkl")).add_prefix("gene")
+    labels = pd.Series(groups, index=frame.index)
+    expected = pd.Series(westfall_young(data, groups), index=frame.columns)
+    for form in (groups, labels, labels.sort_values()):
+        pd.testing.assert_series_equal(westfall_young(frame, form), expected)
+    with pytest.raises(ValueError, match="row labels"):
+        westfall_young(frame, pd.Series(groups))
+
+
+def test_masked_values_are_missing_and_inputs_are_not_modified():
+    data, groups = sample()
+    data.flags.writeable = groups.flags.writeable = False
+    expected = westfall_young(np.where(data < -1, np.nan, data), groups)
+    assert_array_equal(westfall_young(np.ma.masked_less(data, -1), groups), expected)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"data": np.ones(4)}, "samples by features"),
+        ({"data": np.ones((2, 4))}, "one label for each row"),
+        ({"data": [[1], [2], [np.inf], [3]]}, "data must be"),
+        ({"data": [[1], [2]], "groups": [0, 1]}, "at least 3 samples"),
+        ({"groups": [0, 0, 0, 0]}, "two distinct labels, got 1"),
+        ({"groups": [0, 1, 2, 2]}, "two distinct labels, got 3"),
+        ({"groups": ["a", "a", np.nan, np.nan]}, "missing label"),
+        ({"groups": [0, 0, None, None]}, "missing label"),
+        ({"groups": pd.array([0, 1, 1, pd.NA])}, "missing label"),
+        ({"groups": np.ma.masked_equal([0, 0, 1, 1], 1)}, "missing label"),
+        ({"permutations": 0}, "permutations"),
+        ({"permutations": 1e10}, "permutations"),
+        ({"rng": -1}, "rng"),
+    ],
+)
+def test_bad_input(change, message):
+    with pytest.raises(ValueError, match=message):
+        westfall_young(**{"data": np.eye(4), "groups": [0, 0, 1, 1]} | change)
+
+
+def test_memory_does_not_grow_with_the_permutations():
+    data, groups = sample(n=40, features=2000)
+    tracemalloc.start()
+    westfall_young(data, groups, 20_000, rng=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2000 * 20_000 * 8 / 50
+
+
+@pytest.mark.parametrize(
+    ("seconds_a_block", "progress", "reports"), [(0.1, True, 0), (1, True, 3), (1, False, 0)]
+)
+def test_progress_on_long_runs_only(monkeypatch, capsys, seconds_a_block, progress, reports):
+    class Clock:
+        monotonic = itertools.count(0, seconds_a_block).__next__
+
+    monkeypatch.setattr(permutation, "time", Clock)
+    westfall_young(*sample(n=30), 5000, rng=1, progress=progress)
+    out, err = capsys.readouterr()
+    assert (out, err.count("\r")) == ("", reports)
+    if reports:
+        assert "2,048 of 5,000 permutations, 3 s left" in err
+        assert "5,000 of 5,000" in err and err.endswith("\n")
+    else:
+        assert err == ""
