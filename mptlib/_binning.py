@@ -108,6 +108,8 @@ def _heap(ordered: Floats, center: float | None) -> tuple[float | None, Floats]:
 
 def _bulk(ordered: Floats, center: float | None) -> tuple[float, float]:
     """A rough centre and spread, from the quartiles or, if those are equal, from further out."""
+    if center is not None and ordered[0] > center:  # one-sided: signals may reach a quartile
+        return center, float(ordered[(ordered.size - 1) // 2] - center)
     depth = ordered.size // 4
     while depth and ordered[depth] == ordered[-1 - depth]:
         depth //= 2

@@ -1,13 +1,15 @@
 """Fit one group and two groups to binned data, and keep the second group only if it earns it.
 
-A point of the search is (centre, log size, log gamma, log p, log theta), in the units of the
-bins. The size is the null's median distance from the centre, which hardly moves with gamma.
+A point of the search is (centre, log size, log gamma), and for two groups also (log p, log theta),
+in the units of the bins. The size is the null's median distance from the centre: unlike the
+scale, it hardly moves with gamma.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,11 +19,14 @@ from .families import Family
 
 CENTER, SIZE, GAMMA, SHARE, THETA = range(5)
 
-# The log prior is -SPARSITY log(1 + m p) - HEAVINESS log(1 + gamma / 10). Lighter noise with many
-# weak signals mimics heavier noise with none, and of the two mistakes that is the costly one.
-SPARSITY = 1.0
-HEAVINESS = 1.0
-EVIDENCE = 2.0  # the gain in log posterior that a second group must bring
+# The log prior is -SPARSITY log(1 + m p) - log(1 + gamma / 10). Light noise with many weak signals
+# mimics heavier noise with none, and of the two mistakes, seeing the signals is the costly one.
+SPARSITY = 0.6
+
+# The gain in log posterior that a second group must bring. While gamma is loosely known it absorbs
+# chance bumps in the tail, so the hurdle rises with one value's information on log gamma, up to an
+# information of 1/2. These were set by simulation, for false alarms in about 2% of data sets.
+LOW_HURDLE, HIGH_HURDLE = 1.8, 4.2
 
 _STEP = 1e-5  # in log gamma, for the one derivative that has no formula
 
@@ -35,56 +40,62 @@ class Fit:
     scale: float
     p: float
     log_theta: float
-    evidence: float
     size: float  # how many values the law accounts for: all but the excess in a heap
 
 
-def fit(
-    bins: Bins, family: Callable[[float], Family], *, free_center: bool, free_gamma: bool,
-    scale: float | None,
-) -> Fit:  # fmt: skip
-    """Maximise the posterior density with one group, then with two from several starts."""
-    posterior = _Posterior(bins, family, free_gamma, scale is None)
-    size = 0.0 if scale is None else math.log(scale) - math.log(bins.spread)
-    free = np.array([free_center, scale is None, free_gamma, True, True])
-    null, one = posterior.climb(np.array([0, size, math.log(4)]), free[:3])
-    peaks: list[tuple[Floats, float]] = []
-    for start in posterior.starts(null):
-        peaks.append(posterior.climb(start, free, peaks))
-    mixture, two = max(peaks, key=lambda peak: peak[1])
+class Peak(NamedTuple):
+    """A local maximum of the log posterior, and the curvature there."""
 
-    best = mixture if two - one > EVIDENCE else null
-    noise, median = posterior.law(best[GAMMA])
-    p, log_theta = (math.exp(best[SHARE]), best[THETA]) if best is mixture else (0.0, 0.0)
-    seen = posterior.chances(best)[0].sum()
+    point: Floats
+    value: float
+    information: Floats
+
+
+def fit(
+    bins: Bins,
+    family: Callable[[float], Family],
+    *,
+    free_center: bool,
+    free_gamma: bool,
+    scale: float | None,
+) -> Fit:
+    """Maximise the posterior density with one group, then with two from several starts."""
+    free = np.array([free_center, scale is None, free_gamma, True, True])
+    posterior = Posterior(bins, family, free)
+    size = 0.0 if scale is None else math.log(scale) - math.log(bins.spread)
+    one = posterior.climb(np.array([0, size, math.log(4)]))
+    peaks: list[Peak] = []
+    for start in posterior.starts(one.point):
+        peaks.append(posterior.climb(start, peaks))
+    two = max(peaks, key=lambda peak: peak.value)
+
+    point = two.point if two.value - one.value > posterior.hurdle(one) else one.point
+    noise, median = posterior.law(point[GAMMA])
+    p, log_theta = (math.exp(point[SHARE]), point[THETA]) if point is two.point else (0.0, 0.0)
     return Fit(
         noise,
-        bins.origin + bins.spread * float(best[CENTER]),
-        scale or bins.spread * (math.exp(best[SIZE]) / median),
+        bins.origin + bins.spread * float(point[CENTER]),
+        scale or bins.spread * (math.exp(point[SIZE]) / median),
         p,
         float(log_theta),
-        two - one,
-        float(min(posterior.m / seen, bins.counts.sum())),
+        float(min(posterior.m / posterior.chances(point)[0].sum(), bins.counts.sum())),
     )
 
 
-class _Posterior:
-    """The log posterior of the binned data, at points of length 3 (one group) or 5 (two)."""
+class Posterior:
+    """The log posterior of the binned data, as a function of the coordinates that are `free`."""
 
-    def __init__(
-        self, bins: Bins, family: Callable[[float], Family], free_gamma: bool, free_scale: bool
-    ) -> None:
-        self.edges, self.used = bins.edges.clip(-1e280, 1e280), bins.used
+    def __init__(self, bins: Bins, family: Callable[[float], Family], free: np.ndarray) -> None:
+        self.edges, self.used, self.free = bins.edges, bins.used, free
         self.counts = bins.counts[bins.used]
         self.m = float(self.counts.sum())
-        self.free_gamma = free_gamma
         self.low = np.array([-1e3, -600, math.log(0.05), math.log(0.3 / self.m), math.log(1.5)])
         self.high = np.array([1e3, 600, math.log(1000), math.log(0.5), 600])
 
         @cache
         def law(log_gamma: float) -> tuple[Family, float]:
             noise = family(math.exp(log_gamma))
-            return noise, float(noise.inverse_tail(0.5)) if free_scale else 1.0
+            return noise, float(noise.inverse_tail(0.5)) if free[SIZE] else 1.0
 
         self.law = law
 
@@ -96,8 +107,8 @@ class _Posterior:
         weights = np.array([1 - p, p] if two else [1.0])
         shrink = np.exp(-point[SIZE] - np.array([0, point[THETA]] if two else [0]))[:, None]
         offset = self.edges - point[CENTER]
-        sign = np.where(offset < 0, -1.0, 1.0)
-        y = np.minimum(np.abs(offset) * shrink, 1e280)
+        sign = np.copysign(1, offset)
+        y = np.fmin(np.abs(offset) * shrink, 1e280)
 
         # The chance beyond each edge, less 1 left of the centre, so both tails keep their digits.
         beyond = sign * noise.tail(y * median)
@@ -107,15 +118,14 @@ class _Posterior:
         rows[0] = weights @ beyond
         rows[1 + CENTER] = weights @ (density * shrink)
         rows[1 + SIZE] = weights @ stretch
-        if self.free_gamma:
+        if self.free[GAMMA]:
             other, median = self.law(point[GAMMA] + _STEP)
             rows[1 + GAMMA] = weights @ (sign * other.tail(y * median) - beyond) / _STEP
         if two:
             rows[1 + SHARE] = p * (beyond[1] - beyond[0])
             rows[1 + THETA] = p * stretch[1]
         rows = rows[:, :-1] - rows[:, 1:]
-        rows[0] += sign[1:] - sign[:-1]
-        rows[0] = np.maximum(rows[0], 1e-300)
+        rows[0] = np.maximum(rows[0] + (sign[1:] - sign[:-1]), 1e-300)
         return rows[:, self.used] / (1 + noise.symmetric)
 
     def __call__(self, point: Floats) -> tuple[float, Floats, Floats]:
@@ -124,10 +134,10 @@ class _Posterior:
         totals = rows.sum(axis=1)
         chance = rows[0] / totals[0]
         scores = rows[1:] / rows[0] - (totals[1:] / totals[0])[:, None]
-        scores = np.where(rows[0] > 1e-290, scores, 0).clip(-1e4, 1e4)
+        scores = np.where(np.abs(scores) < 1e6, scores, 0)  # the rest is underflow, not slope
         value, gradient = self.counts @ np.log(chance), scores @ self.counts
         information = (scores * np.maximum(self.counts, self.m * chance)) @ scores.T
-        priors = [(GAMMA, HEAVINESS, 0.1), (SHARE, SPARSITY, self.m)]
+        priors = [(GAMMA, 1, 0.1), (SHARE, SPARSITY, self.m)]
         for index, strength, factor in priors[: 1 + (point.size > SHARE)]:
             odds = factor * math.exp(point[index])
             value -= strength * math.log1p(odds)
@@ -135,44 +145,50 @@ class _Posterior:
             information[index, index] += strength * odds / (1 + odds) ** 2
         return float(value), gradient, information
 
-    def climb(
-        self, point: Floats, free: np.ndarray, known: list[tuple[Floats, float]] | None = None
-    ) -> tuple[Floats, float]:
+    def climb(self, point: Floats, known: Sequence[Peak] = ()) -> Peak:
         """Damped Fisher scoring within the bounds. It stops early on nearing a `known` peak."""
-        low, high = self.low[: point.size], self.high[: point.size]
+        low, high, free = (array[: point.size] for array in (self.low, self.high, self.free))
         point = point.clip(low, high)
         value, gradient, information = self(point)
         damping, identity = 0.1, np.eye(point.size)
         for _ in range(200):
-            for peak in known or []:
-                if value < peak[1] and (point - peak[0]) @ information @ (point - peak[0]) < 1:
+            for peak in known:
+                apart = point - peak.point
+                if value < peak.value and apart @ (information + identity) @ apart < 1:
                     return peak
             moving = free & np.where(gradient > 0, point < high, point > low)
-            curvature = information * np.outer(moving, moving) + damping * identity
-            step = np.linalg.solve(curvature, gradient * moving)
+            ridge = (damping + 1e-12 * information.trace()) * identity
+            step = np.linalg.solve(
+                information * moving * moving[:, None] + ridge, gradient * moving
+            )
             if not step @ gradient > 0.005:
                 break
-            longest = np.abs(step).max()
-            trial = (point + step * min(1, 3 / longest)).clip(low, high)
+            trial = (point + step * min(1, 3 / np.abs(step).max())).clip(low, high)
             found = self(trial)
             if found[0] > value:
                 point, (value, gradient, information) = trial, found
                 damping = max(damping / 4, 1e-3)
             else:
                 damping = 4 * max(damping, step @ gradient / (step @ step))
-        return point, value
+        return Peak(point, value, information)
 
     def starts(self, null: Floats) -> list[Floats]:
-        """Points that take the k most distant values for signals, from few to many."""
+        """Points that take the k most distant values for signals: some, few and very many."""
         middles = ((self.edges[:-1] + self.edges[1:]) / 2)[self.used]
         distance = np.abs(middles - null[CENTER])
         order = np.argsort(-distance)
         beyond = np.cumsum(self.counts[order])
+        lighter = null + [0, 0, self.free[GAMMA] / 2]  # one group had to stretch over the signals
         points = []
-        for k in 1.0, self.m**0.4, self.m**0.7, self.m / 4:
+        for k in self.m**0.65, self.m**0.15, self.m / 4:
             typical = distance[order[beyond.searchsorted(k / 2)]]
-            log_theta = math.log(typical) - null[SIZE]
-            points.append(
-                np.append(null + [0, 0, 0.5 * self.free_gamma], [math.log(k / self.m), log_theta])
-            )
+            points.append(np.append(lighter, np.log([k / self.m, typical]) - [0, null[SIZE]]))
         return points
+
+    def hurdle(self, null: Peak) -> float:
+        """How much higher than the one-group peak `null` a two-group peak must be."""
+        if not self.free[GAMMA]:
+            return HIGH_HURDLE
+        free = self.free[:SHARE]
+        variance = np.linalg.pinv(null.information[free][:, free], hermitian=True)[-1, -1]
+        return LOW_HURDLE + (HIGH_HURDLE - LOW_HURDLE) / max(self.m * variance / 2, 1)

@@ -222,10 +222,19 @@ def _ordinary(ordered: Floats, center: float | None) -> tuple[int, int]:
     first, last = int(ordered.searchsorted(-np.inf, "right")), int(ordered.searchsorted(np.inf))
     if last - first < MIN_VALUES:
         raise ValueError(f"x must have at least {MIN_VALUES} finite values, got {last - first}")
-    if ordered[first] == ordered[last - 1]:
-        raise ValueError(f"x must not be constant, but every finite value is {ordered[first]:g}")
-    low, high = outliers(ordered[first:last], center)
+    low, high = outliers(_varied(ordered[first:last]), center)
+    _varied(ordered[first + low : last - high])
     return first + low, last - high
+
+
+def _varied(ordered: Floats) -> Floats:
+    """Insist on three distinct values: fewer say nothing about a tail."""
+    low, high = ordered[0], ordered[-1]
+    if low == high:
+        raise ValueError(f"x must not be constant, but it is {low:g} throughout")
+    if ordered[ordered.searchsorted(low, "right")] == high:
+        raise ValueError(f"x must take more than two values to fit, got only {low:g} and {high:g}")
+    return ordered
 
 
 def _model(found: Fit, delta: float) -> TwoGroups | None:
