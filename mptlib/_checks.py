@@ -33,6 +33,8 @@ def number(
     name: str, value: Any, low: float = 0, high: float = math.inf, ends: str = "()"
 ) -> float:
     """Return `value` as one float in an interval, by default (0, inf)."""
+    if type(value) is float and low < value < high:
+        return value
     array = within(name, value, low, high, ends)
     if array.ndim:
         raise TypeError(f"{name} must be a single number, got an array of shape {array.shape}")

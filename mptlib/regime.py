@@ -14,7 +14,8 @@ from .families import Family
 from .model import TwoGroups
 
 
-def _check_polynomial(noise: Family) -> None:
+def check_polynomial(noise: Family) -> None:
+    """Insist on a family for which the limit (2.5) exists."""
     instance("noise", noise, Family, "StudentT(gamma=3)")
     if math.isinf(noise.gamma):
         raise ValueError(f"noise must have a polynomial tail for the limit (2.5), got {noise}")
@@ -46,14 +47,14 @@ class Regime:
     delta: float = 1.0
 
     def __post_init__(self) -> None:
-        _check_polynomial(self.noise)
+        check_polynomial(self.noise)
         for name in "C", "delta":
             object.__setattr__(self, name, number(name, getattr(self, name)))
 
     @classmethod
     def from_C0(cls, noise: Family, C0: float, delta: float = 1.0) -> Self:
         """Invert (2.4). Only a `C0` in (0, 1) belongs to some C."""
-        _check_polynomial(noise)
+        check_polynomial(noise)
         root = solve_increasing(noise.log_G, math.log(number("C0", C0, 0, 1)))
         return cls(noise, float(root) ** 2, delta)
 
