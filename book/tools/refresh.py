@@ -6,7 +6,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from . import NOTEBOOKS
+from . import KERNEL, NOTEBOOKS
 
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -20,6 +20,7 @@ def refresh(path: Path) -> None:
     NotebookClient(
         notebook,
         kernel_name="python3",
+        config=KERNEL,
         record_timing=False,
         coalesce_streams=True,
         resources={"metadata": {"path": path.parent}},

@@ -17,7 +17,7 @@ import papermill
 import yaml
 from nbformat import NotebookNode
 
-from . import NOTEBOOKS, OUTPUT
+from . import KERNEL, NOTEBOOKS, OUTPUT
 from .parameters import UsageError, checked, defaults, unknown
 
 
@@ -66,6 +66,7 @@ def execute(notebook: Path, given: dict[str, Any], folder: Path) -> NotebookNode
             copy,
             parameters,
             cwd=NOTEBOOKS,
+            config=KERNEL,
             progress_bar={"desc": folder.name},
             request_save_on_cell_execute=False,
         )
