@@ -129,7 +129,10 @@ def report(given: dict[str, str], parent: Path) -> str:
     except UsageError as error:
         cause = error.__context__  # the notebook's own words, without a pointer to its cells
         if isinstance(cause, papermill.PapermillExecutionError):
-            raise UsageError(cause.evalue or cause.ename) from None
+            message = cause.evalue
+            if message.startswith("x must"):  # the library's name for the data
+                message = f"column {column!r}{message[1:]}"
+            raise UsageError(message or cause.ename) from None
         raise
     finally:
         with suppress(OSError):
