@@ -2,13 +2,16 @@
 
 import math
 import numbers
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._checks import whole
-from ._labels import unwrap
+from ._checks import Floats, whole
+from ._labels import read
+
+BLOCK = 2**15  # p-values are taken this many at a time where possible, to stay in the cache
 
 
 class Batch:
@@ -19,68 +22,87 @@ class Batch:
     rows
         The p-values or their logarithms, NaN where missing. Never to be written to.
     present, m
-        Columns: how many p-values each family holds, and how many tests it stands for.
-    zero, one
-        The probabilities 0 and 1, on the scale of `rows`.
+        How many p-values each family holds, and how many tests it stands for: one integer for
+        all families, or a column.
     """
 
     def __init__(self, pvalues: ArrayLike, m: float | None, axis: int | None, log: bool) -> None:
-        if not isinstance(log, bool | np.bool_):
+        if not isinstance(log, (bool, np.bool_)):
             raise TypeError(f"log must be True or False, got {log!r:.60}")
-        self.log = log
-        self.zero, self.one = (-math.inf, 0.0) if log else (0.0, 1.0)
-        name = "log pvalues" if log else "pvalues"
-        values, self._dress = unwrap(name, pvalues, self.zero, self.one)
+        name, low, high = ("log pvalues", -math.inf, 0) if log else ("pvalues", 0, 1)
+        values, self._dress, missing = read(name, pvalues, low, high)
 
-        self._axis = _axis(axis, values.ndim)
-        if self._axis is None:
-            self._shape = values.shape
-            self.rows = values.reshape(1, values.size)
-        else:
-            values = np.moveaxis(values, self._axis, -1)
-            self._shape = values.shape
-            self.rows = values.reshape(math.prod(values.shape[:-1]), values.shape[-1])
+        self.log, self._axis = log, None
+        shape = 1, values.size
+        if axis is not None:
+            self._axis = _axis(axis, values.ndim)
+            values = np.moveaxis(values, axis, -1)
+            shape = math.prod(values.shape[:-1]), values.shape[-1]
+        self._shape = values.shape
+        self._order: Literal["C", "F"] = "F" if values.flags.fnc else "C"  # spares a copy
+        self.rows = values.reshape(shape, order=self._order)
 
-        self.present = np.array([[self.rows.shape[1]]])
-        if values.size and math.isnan(values.max()):
-            self.present = self.present - count(np.isnan(self.rows))
-        self.m = self.present if m is None else np.array([[whole("m", m, 0)]])
-        if m is not None and m < (most := self.present.max()):
+        self.present: Any = shape[1] - count(np.isnan(self.rows)) if missing else shape[1]
+        self.m: Any = self.present if m is None else whole("m", m, 0)
+        if m is not None and self.m < (most := np.max(self.present)):
             raise ValueError(f"m must be at least the number of p-values, {most}, got {m}")
 
-    def scaled(self, probability: Any) -> Any:
-        """A probability, on the scale of `rows`."""
-        if not self.log:
-            return probability
-        with np.errstate(divide="ignore"):
-            return np.log(probability)
+    @np.errstate(invalid="ignore", divide="ignore")  # met at missing values, and empty families
+    def map(self, function: Callable[..., Any], rows: Floats, option: Any) -> Any:
+        """Stack `function(p, m, log, option)` over blocks `p` of one or more of `rows`.
 
-    def times(self, pvalues: Any, factor: Any, out: Any = None) -> Any:
-        """Multiply p-values by `factor`. Adjustments and decisions share this one rounding."""
-        return (np.add if self.log else np.multiply)(pvalues, self.scaled(factor), out=out)
+        `m` is a float, or for several families of different sizes a column of floats.
+        """
+        if len(rows) <= 1:
+            return function(rows, float(self.m), self.log, option)
+        results, step = [], max(BLOCK // max(rows.shape[1], 1), 1)
+        for start in range(0, len(rows), step):
+            p = np.ascontiguousarray(rows[start : start + step])
+            m = np.asarray(self.m[start : start + step] if np.ndim(self.m) else self.m, float)
+            results.append(function(p, m.item() if m.size == 1 else m, self.log, option))
+        return np.vstack(results)
 
     def per_test(self, result: NDArray[Any]) -> Any:
         """Give an array like `rows` the shape and the labels of the user's p-values."""
-        result = result.reshape(self._shape)
+        result = result.reshape(self._shape, order=self._order)
         return self._dress(result if self._axis is None else np.moveaxis(result, -1, self._axis))
 
-    def per_family(self, result: Any) -> Any:
+    def per_family(self, column: Any) -> Any:
         """Give one value for each row the shape and the labels of the axes that remain."""
         if self._axis is None:
-            return np.asarray(result).item()
-        return self._dress(np.reshape(result, self._shape[:-1]), self._axis)
+            return np.asarray(column).item()
+        column = np.full((len(self.rows), 1), column)
+        return self._dress(column.reshape(self._shape[:-1], order=self._order), self._axis)
 
 
-def count(flags: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """The number of true flags in each row, as a column."""
-    if len(flags) == 1:  # far faster without an axis
-        return np.array([[np.count_nonzero(flags)]])
-    return flags.sum(axis=1, keepdims=True)
+def scaled(probability: Any, log: bool) -> Any:
+    """A probability on the scale of the p-values: itself, or its logarithm."""
+    if not log:
+        return probability
+    with np.errstate(divide="ignore"):
+        return np.log(probability)
 
 
-def _axis(axis: Any, ndim: int) -> int | None:
-    if axis is None:
-        return None
+def times(p: Any, factor: Any, log: bool) -> Any:
+    """Multiply p-values by `factor`. Adjustments and decisions share this one rounding."""
+    return p + np.log(factor) if log else p * factor
+
+
+def count(flags: NDArray[np.bool_]) -> Any:
+    """The number of true flags in each row: an integer for a single row, and else a column."""
+    if len(flags) == 1:
+        return int(np.count_nonzero(flags))
+    return np.einsum("ij->i", flags, dtype=np.int64)[:, None]
+
+
+def choice(name: str, value: Any, options: Any) -> str:
+    """Return `value` in lower case, if it is one of the names in `options`."""
+    if isinstance(value, str) and value.lower() in options:
+        return value.lower()
+    raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, got {value!r:.60}")
+
+
+def _axis(axis: Any, ndim: int) -> int:
     if not isinstance(axis, numbers.Integral) or isinstance(axis, bool):
         raise TypeError(f"axis must be an integer or None, got {axis!r:.60}")
     if not -ndim <= int(axis) < ndim:

@@ -25,16 +25,19 @@ def unwrap(
     Booleans take no mask, as a missing test is simply not a discovery. `dress(result, axis)` is
     for a summary that has lost that axis. A single value comes back as a Python number.
     """
+    return read(name, data, low, high)[:2]
+
+
+def read(name: str, data: Any, low: float, high: float) -> tuple[Floats, Callable[..., Any], bool]:
+    """`unwrap`, and whether any value is missing, which its check finds out on the way."""
     pandas = sys.modules.get("pandas")  # never imported here: if it is not loaded, data is not its
-    labelled = pandas is not None and isinstance(data, pandas.Series | pandas.DataFrame)
+    labelled = pandas is not None and isinstance(data, (pandas.Series, pandas.DataFrame))
     labels = data.axes if labelled else []
-    array, mask = _array(data, labelled)
+    array, mask = (data, None) if type(data) is np.ndarray else _array(name, data, labelled)
     values = _floats(name, array, mask, labels)
 
-    if values.size and (
-        (low > -math.inf and np.fmin.reduce(values, axis=None) < low)
-        or (high < math.inf and np.fmax.reduce(values, axis=None) > high)
-    ):
+    missing, strays = _scan(values, low, high)
+    if strays:
         first = int(np.argmax((values < low) | (values > high)))
         got = f"{float(values.flat[first])!r}{_position(first, values.shape, labels)}"
         raise ValueError(f"{name} must be in [{low:g}, {high:g}], got {got}")
@@ -53,10 +56,10 @@ def unwrap(
             return np.ma.MaskedArray(result, mask.copy())
         return result
 
-    return values, dress
+    return values, dress, missing
 
 
-def _array(data: Any, labelled: bool) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
+def _array(name: str, data: Any, labelled: bool) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
     """`data` as an array in which no item has changed its kind, and its mask if it has one."""
     if labelled:
         dtypes = [data.dtype] if data.ndim == 1 else data.dtypes
@@ -66,9 +69,10 @@ def _array(data: Any, labelled: bool) -> tuple[NDArray[Any], NDArray[np.bool_] |
         kinds = set(map(type, data))
         if kinds <= {float, np.float64}:
             return np.array(data, dtype=float), None
-        if np.ma.MaskedArray not in kinds:
-            return np.array(data, dtype=object), None
-        data = np.ma.array(data, dtype=object)
+        try:
+            data = (np.ma.array if np.ma.MaskedArray in kinds else np.array)(data, dtype=object)
+        except ValueError:
+            raise ValueError(f"{name} must be numbers in rows of one length") from None
     masked = isinstance(data, np.ndarray) and hasattr(data, "mask")
     return np.asarray(data), np.ma.getmaskarray(data) if masked else None
 
@@ -108,6 +112,17 @@ def _floats(name: str, array: NDArray[Any], mask: Any, labels: list[Any]) -> Flo
         first = int(np.argmax([abs(item) > sys.float_info.max for item in items.flat]))
         where = _position(first, items.shape, labels)
         raise ValueError(f"{name} must fit in a float, got a number beyond 1e308{where}") from None
+
+
+def _scan(values: Floats, low: float, high: float) -> tuple[bool, bool]:
+    """Whether any value is NaN, and whether any is outside [low, high], with no large temporary."""
+    if not values.size:
+        return False, False
+    if not math.isnan(least := np.minimum.reduce(values, None)):
+        return False, least < low or np.maximum.reduce(values, None) > high
+    # np.nanmax will not do: R's NA is a signalling NaN, which makes it forget what came before.
+    blocks: Any = np.nditer(values, ["external_loop", "buffered"], buffersize=2**16)
+    return True, any((block < low).any() or (block > high).any() for block in blocks)
 
 
 def _position(flat: int, shape: tuple[int, ...], labels: list[Any]) -> str:
