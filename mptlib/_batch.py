@@ -83,9 +83,11 @@ def scaled(probability: Any, log: bool) -> Any:
         return np.log(probability)
 
 
-def times(p: Any, factor: Any, log: bool) -> Any:
+def times(p: Any, factor: Any, log: bool, out: Floats | None = None) -> Any:
     """Multiply p-values by `factor`. Adjustments and decisions share this one rounding."""
-    return p + np.log(factor) if log else p * factor
+    if log:
+        return np.add(p, np.log(factor), out)
+    return p * factor if out is None else np.multiply(p, factor, out)
 
 
 def count(flags: NDArray[np.bool_]) -> Any:

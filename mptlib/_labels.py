@@ -1,5 +1,7 @@
 """Users' data in, results out in the same dress: pandas labels, masks and missing values."""
 
+from __future__ import annotations
+
 import math
 import numbers
 import sys
@@ -11,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._checks import Floats
+
+_ONE = np.float64(1).view(np.uint64)
 
 
 def unwrap(
@@ -118,6 +122,8 @@ def _scan(values: Floats, low: float, high: float) -> tuple[bool, bool]:
     """Whether any value is NaN, and whether any is outside [low, high], with no large temporary."""
     if not values.size:
         return False, False
+    if (low, high) == (0, 1) and np.maximum.reduce(values.view(np.uint64), None) <= _ONE:
+        return False, False  # one pass: as bits, negative numbers and NaN both lie above 1.0
     if not math.isnan(least := np.minimum.reduce(values, None)):
         return False, least < low or np.maximum.reduce(values, None) > high
     # np.nanmax will not do: R's NA is a signalling NaN, which makes it forget what came before.

@@ -1,11 +1,12 @@
-"""Sorting p-values, and running extremes along them, on their bit patterns.
+"""Sorting p-values, and running extremes along them, by way of their bit patterns.
 
 Doubles from +0.0 upwards, NaN last, are in the order of their bits read as unsigned integers.
-NumPy sorts integers about three times faster than it finds an order with `argsort`, and takes
-their running minimum five times faster than that of doubles.
+NumPy takes the running minimum of integers five times faster than that of doubles, and sorts
+values three times faster than it finds their order with `argsort`.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,12 @@ from ._batch import BLOCK
 from ._checks import Floats
 
 SHORT = 2048  # below this many p-values, a shortcut costs more than it saves
+_HUGE = np.float64(2.0**65).view(np.int64)
 
 
-def blocks(size: int) -> Iterator[slice]:
+def blocks(size: int) -> list[slice]:
     """Slices that cover `size` items, each short enough for the cache."""
-    return (slice(start, min(start + BLOCK, size)) for start in range(0, size, BLOCK))
+    return [slice(start, min(start + BLOCK, size)) for start in range(0, size, BLOCK)]
 
 
 def running_min(values: Floats, log: bool) -> None:
@@ -67,46 +69,51 @@ def look_up(p: Floats, keys: Floats, results: Floats) -> Floats:
     return found
 
 
-def rank(p: Floats, log: bool, tolerance: float, down: bool) -> tuple[Floats, Any]:
-    """Return `p` with each row sorted, and where in `p.ravel()` each of the values came from.
+def pieces(p: Floats, log: bool, slack: float, rising: bool) -> Iterator[tuple[Floats, slice, Any]]:
+    """Sort each row of `p`, and yield the result in pieces, in `rising` or falling order.
 
-    Values whose ratio is within `tolerance` of 1 may come in any order. The first of such
-    near-ties is then given the least of their values if `down`, and else the last the greatest.
+    A piece is its values (increasing), their columns once sorted, and their places in `p.ravel()`.
+    Only a single row is ever cut up. Values within a factor 1 + `slack` of each other may come in
+    any order: then the first is given the least of them if `rising`, or else the last the greatest.
     """
-    flat = p.ravel()
-    order: Any
+    flat, size, direction = p.ravel(), p.shape[1], 1 if rising else -1
     if len(p) == 1 and (order := presorted(flat)):
-        return p[:, order] + 0.0, order
+        for block in blocks(size)[::direction]:
+            where = block if order.step is None else ~np.arange(block.start, block.stop)
+            yield flat[None, order][:, block] + 0.0, block, where
+        return
 
-    bits = (p.shape[1] - 1).bit_length()
-    order = _rough_order(p, log, bits)
-    values = flat.take(order, mode="wrap")  # no index wraps, but this mode is the fastest
-    values += 0.0
-    if log or 2.0 ** (bits - 53) > tolerance:
-        repair = _flat(values.argsort(kind="stable"))  # close to linear time, so nearly in order
-        order = order.take(repair)
-        values = values.take(repair)
-    elif down:
-        running_min(values[:, ::-1], log)
-    else:
-        running_max(values, log)
-    return values, order.ravel()
+    index = 2 ** (size - 1).bit_length() - 1  # the bits of a key that hold its index
+    keys, cuts = _sorted_keys(1 / (1 - p) if log else p, index), [0, size]
+    if len(p) == 1 and size > BLOCK:  # never cut between keys that differ in their index alone
+        cuts = sorted({*cuts, *keys[0].searchsorted(keys[0, ::BLOCK] & ~index).tolist()})
+    for start, stop in list(pairwise(cuts))[::direction]:
+        where = keys[:, start:stop]
+        where &= index
+        values = flat.take(_flat(where), mode="wrap")  # nothing wraps, but this mode is fastest
+        values += 0.0
+        if log or (index + 1) * 2.0**-52 > slack:
+            repair = _flat(values.argsort(kind="stable"))  # near linear time: little is amiss
+            values, where = values.take(repair), where.take(repair)
+        elif rising:
+            running_min(values[:, ::-1], log)
+        else:
+            running_max(values, log)
+        yield values, slice(start, stop), where.ravel()
 
 
-def _rough_order(p: Floats, log: bool, bits: int) -> NDArray[np.intp]:
-    """`argsort`, blind to the last `bits` bits, which carry each value's index through a sort."""
-    keys = np.empty(p.shape, np.uint64)
+def _sorted_keys(p: Floats, index: int) -> NDArray[np.int64]:
+    """Each probability with its last bits replaced by its column, sorted along each row."""
+    keys = np.empty(p.shape, np.int64)
     for block in blocks(p.shape[1]):
+        # Sorted as doubles, which is fastest, keys must not be NaN, negative or subnormal.
         key = keys[:, block]
-        np.multiply(p[:, block], 1.0 if log else 2.0**64, out=key.view(float))  # no subnormals
-        key <<= 1  # drop the sign
-        if log:
-            np.invert(key, out=key)
-        key &= 2**64 - 2**bits
-        key |= np.arange(block.start, block.stop, dtype=np.uint64)
-    keys.sort()
-    keys &= 2**bits - 1
-    return _flat(keys.view(np.int64))
+        np.multiply(p[:, block], 2.0**64, out=key.view(float))
+        key &= 2**63 - 1 - index
+        key.clip(0, _HUGE, key)
+        key += np.arange(2**52 + block.start, 2**52 + block.stop)  # and 1 more in the exponent
+    keys.view(float).sort()
+    return keys
 
 
 def _flat(columns: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -15,10 +15,11 @@ from scipy import special
 
 from ._batch import BLOCK, Batch, choice, count, scaled, times
 from ._checks import Floats, number
-from ._sorting import SHORT, blocks, look_up, mostly_ties, presorted, rank, running_max, running_min
+from ._sorting import SHORT, look_up, mostly_ties, pieces, presorted, running_max, running_min
 
 __all__ = ["Discoveries", "adjust", "benjamini_hochberg"]
 
+_RANKS = np.arange(1.0, SHORT)
 _FACTORS: dict[str, Callable[[Any, Any], Any]] = {
     "bh": lambda m, k: m / k,
     "by": lambda m, k: (special.digamma(m + 1) + np.euler_gamma) * m / k,  # 1 + 1/2 + ... + 1/m
@@ -79,7 +80,8 @@ def adjusted(p: Floats, m: Any, log: bool, method: str) -> Floats:
     if long and (plateau := _plateau(p[0], m, log, method)):
         low, ceiling = plateau
         result = p.clip(ceiling, ceiling)  # NaN stays
-        result[:, low] = _stepwise(p[:, low], m, log, method, ceiling)
+        if low.size:
+            result[0, low] = _stepwise(p.take(low)[None], m, log, method, ceiling)[0]
         return result
     return _stepwise(p, m, log, method, one)
 
@@ -93,19 +95,24 @@ def _stepwise(p: Floats, m: Any, log: bool, method: str, ceiling: float) -> Floa
         products = times(distinct + 0.0, factor(m, k), log)
         return look_up(p[0], distinct, _monotone(products, log, down, ceiling))[None]
 
-    if len(p) == 1 and size < SHORT:
-        order = p.argsort()[0]
-        products = times(p.take(order) + 0.0, factor(m, np.arange(1.0, size + 1)), log)
-    else:
-        # From one rank to the next the factor falls by at least one part in `steps`. So near-ties
-        # within half of that share one adjusted value, and their order does not matter.
-        steps = size if method in ("bh", "by") else np.max(m, initial=1)
-        products, order = rank(p, log, 0.5 / steps, down)
-        for block in blocks(size):
-            k = np.arange(block.start + 1.0, block.stop + 1)
-            products[:, block] = times(products[:, block], factor(m, k), log)
     result = np.empty(p.size)
-    result[order] = _monotone(products, log, down, ceiling).ravel()
+    if len(p) == 1 and size < SHORT:
+        order = p[0].argsort()
+        products = times(p[0][order] + 0.0, factor(m, _RANKS[:size]), log)
+        result[order] = _monotone(products, log, down, ceiling)
+        return result[None]
+
+    # From one rank to the next the factor falls by at least one part in `steps`. So p-values
+    # closer than that share one adjusted value, and their order does not matter.
+    steps = size if method in ("bh", "by") else np.max(m, initial=1)
+    floor = scaled(0.0, log)
+    for values, columns, where in pieces(p, log, 0.9 / steps, rising=down):
+        k = np.arange(columns.start + 1.0, columns.stop + 1)
+        products = times(values, factor(m, k), log, out=values)
+        if down and columns.start:
+            products.clip(floor, None, products)
+        result[where] = done = _monotone(products, log, down, ceiling).ravel()
+        floor, ceiling = (done[-1], ceiling) if down else (floor, np.fmin(done[0], ceiling))
     return result.reshape(p.shape)
 
 
@@ -115,6 +122,8 @@ def _monotone(products: Floats, log: bool, down: bool, ceiling: float) -> Floats
         running_max(products, log)
     else:
         running_min(products[..., ::-1], log)
+    if products.size == products.shape[-1] and products.item(-1) <= ceiling:
+        return products  # one row, and its greatest is low enough
     return products.clip(None, ceiling, products)
 
 
@@ -213,10 +222,9 @@ def benjamini_hochberg(
     """
     alpha = number("alpha", alpha, 0, 1, "[]")
     batch = Batch(pvalues, m, axis, log)
-    if alpha == 1:  # adjusted p-values stop at 1, so all pass, even when m is given
-        cutoff = scaled(1.0, log)
-    else:
-        cutoff = batch.map(_cutoff, batch.rows, scaled(alpha, log))
+    level = scaled(alpha, log)
+    # Adjusted p-values stop at 1, so at that level all pass, even when m is given.
+    cutoff = level if alpha == 1 else batch.map(_cutoff, batch.rows, level)
     rejected = batch.rows <= cutoff
     each = batch.per_family
     return Discoveries(
