@@ -44,29 +44,26 @@ def presorted(p: Floats) -> slice | None:
     return None
 
 
-def mostly_ties(p: Floats) -> bool:
-    """Whether a sample of the vector `p` suggests that it takes far fewer values than its size."""
-    sample = np.sort(p[::61])
-    new = sample[1:] != sample[:-1]
-    return bool(np.count_nonzero(new[1:] & new[:-1]) < sample.size / 4)  # values seen only once
+def look_up(p: Floats, tops: Floats, levels: Floats, least: float, out: Floats) -> None:
+    """Put `levels[np.searchsorted(tops, p)]` in `out`, for probabilities `p`. NaN stays NaN.
 
+    From `least` upwards the leading bits of a number name its bin, and a table holds the first of
+    `tops` in each bin. That is nearly always the right one, so few of `p` need a search.
+    """
+    low, high = np.abs([least, tops[-1]]).view(np.int64).tolist()
+    shift = (max(high - low, 0) // min(32 * tops.size, 4 * BLOCK)).bit_length() or 1
 
-def look_up(p: Floats, keys: Floats, results: Floats) -> Floats:
-    """`results[np.searchsorted(keys, p)]`, through a hash table. Each of `p` is among `keys`."""
-    bits = min(16 * keys.size, p.size).bit_length()
+    def bins(values: Floats) -> NDArray[np.int64]:
+        return (values.view(np.int64) >> shift) - (low >> shift)
 
-    def slots(values: Floats) -> NDArray[np.intp]:  # Fibonacci hashing
-        return (values.view(np.uint64) * 0x9E3779B97F4A7C15 >> 64 - bits).view(np.int64)
-
-    table, found = np.zeros(2**bits, np.intp), np.empty(p.size)
-    table[slots(keys)] = np.arange(keys.size)
+    counts = np.bincount(bins(tops).clip(0))
+    table, levels = counts.cumsum() - counts, np.append(levels, np.nan)
     for block in blocks(p.size):
         part = p[block]
-        index = table.take(slots(part))
-        clashes = np.flatnonzero(keys.take(index) != part)
-        index[clashes] = keys.searchsorted(part[clashes])
-        found[block] = results.take(index)
-    return found
+        index = table.take(bins(part), mode="clip")
+        misses = np.flatnonzero(~(part <= tops.take(index, mode="clip")))
+        index[misses] = tops.searchsorted(part[misses])
+        levels.take(index, mode="clip", out=out[block])
 
 
 def pieces(p: Floats, log: bool, slack: float, rising: bool) -> Iterator[tuple[Floats, slice, Any]]:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._adjustment import adjusted
 from ._batch import Batch, choice, count, scaled
 from ._checks import Floats, number
 from ._roots import solve_increasing
-from .procedures import adjusted
 
 __all__ = ["estimate_pi0", "qvalues"]
 

@@ -1,32 +1,18 @@
-"""Adjusted p-values, and the decisions of Benjamini and Hochberg.
-
-Every method multiplies the k-th smallest of m p-values by a factor that falls with k. A step-up
-method then takes the least product from k onwards, and a step-down method the greatest up to k.
-"""
+"""Adjusted p-values, and the decisions of Benjamini and Hochberg."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
+from ._adjustment import FACTORS, adjusted, boundary
 from ._batch import BLOCK, Batch, choice, count, scaled, times
 from ._checks import Floats, number
-from ._sorting import SHORT, look_up, mostly_ties, pieces, presorted, running_max, running_min
+from ._sorting import SHORT, presorted
 
 __all__ = ["Discoveries", "adjust", "benjamini_hochberg"]
-
-_RANKS = np.arange(1.0, SHORT)
-_FACTORS: dict[str, Callable[[Any, Any], Any]] = {
-    "bh": lambda m, k: m / k,
-    "by": lambda m, k: (special.digamma(m + 1) + np.euler_gamma) * m / k,  # 1 + 1/2 + ... + 1/m
-    "holm": lambda m, k: m + 1 - k,
-    "hochberg": lambda m, k: m + 1 - k,
-    "bonferroni": lambda m, k: m,
-}
 
 
 def adjust(
@@ -65,98 +51,9 @@ def adjust(
     >>> adjust([-900, -1200, -0.5], log=True).round(4).tolist()
     [-899.5945, -1198.9014, -0.5]
     """
-    method = choice("method", method, _FACTORS)
+    method = choice("method", method, FACTORS)
     batch = Batch(pvalues, m, axis, log)
     return batch.per_test(batch.map(adjusted, batch.rows, method))
-
-
-def adjusted(p: Floats, m: Any, log: bool, method: str) -> Floats:
-    """The adjusted p-values of each row of `p`."""
-    one = scaled(1.0, log)
-    if method == "bonferroni" or not p.size:
-        result = times(p, m, log)
-        return result.clip(None, one, out=result)
-    long = len(p) == 1 and p.size >= (BLOCK if method == "bh" else 2 * SHORT)
-    if long and (plateau := _plateau(p[0], m, log, method)):
-        low, ceiling = plateau
-        result = p.clip(ceiling, ceiling)  # NaN stays
-        if low.size:
-            result[0, low] = _stepwise(p.take(low)[None], m, log, method, ceiling)[0]
-        return result
-    return _stepwise(p, m, log, method, one)
-
-
-def _stepwise(p: Floats, m: Any, log: bool, method: str, ceiling: float) -> Floats:
-    """Sort each row, multiply, take the running extreme, and put the results back in place."""
-    factor, down, size = _FACTORS[method], method == "holm", p.shape[1]
-    if len(p) == 1 and size >= BLOCK and mostly_ties(p[0]):  # adjust each distinct value once
-        distinct, ties = np.unique(p, return_counts=True)
-        k = ties.cumsum() - (ties - 1) * down  # the last of tied ranks decides, or the first
-        products = times(distinct + 0.0, factor(m, k), log)
-        return look_up(p[0], distinct, _monotone(products, log, down, ceiling))[None]
-
-    result = np.empty(p.size)
-    if len(p) == 1 and size < SHORT:
-        order = p[0].argsort()
-        products = times(p[0][order] + 0.0, factor(m, _RANKS[:size]), log)
-        result[order] = _monotone(products, log, down, ceiling)
-        return result[None]
-
-    # From one rank to the next the factor falls by at least one part in `steps`. So p-values
-    # closer than that share one adjusted value, and their order does not matter.
-    steps = size if method in ("bh", "by") else np.max(m, initial=1)
-    floor = scaled(0.0, log)
-    for values, columns, where in pieces(p, log, 0.9 / steps, rising=down):
-        k = np.arange(columns.start + 1.0, columns.stop + 1)
-        products = times(values, factor(m, k), log, out=values)
-        if down and columns.start:
-            products.clip(floor, None, products)
-        result[where] = done = _monotone(products, log, down, ceiling).ravel()
-        floor, ceiling = (done[-1], ceiling) if down else (floor, np.fmin(done[0], ceiling))
-    return result.reshape(p.shape)
-
-
-def _monotone(products: Floats, log: bool, down: bool, ceiling: float) -> Floats:
-    """In place, the greatest product so far (step-down) or the least to come (step-up), capped."""
-    if down:
-        running_max(products, log)
-    else:
-        running_min(products[..., ::-1], log)
-    if products.size == products.shape[-1] and products.item(-1) <= ceiling:
-        return products  # one row, and its greatest is low enough
-    return products.clip(None, ceiling, products)
-
-
-def _plateau(p: Floats, m: float, log: bool, method: str) -> tuple[Any, float] | None:
-    """If most of one family shares its top adjusted value: the places of the rest, and that value.
-
-    Holm, Hochberg and BY give all but a few p-values the same result, so only those need a sort.
-    """
-    ceiling = scaled(1.0, log)
-    if method == "holm":  # with under half of them low, the next has a factor above m / 2
-        low = p <= scaled(3 / max(m, 1), log)
-    else:
-        factor, k, top = _FACTORS[method], p.size, p.max()
-        if math.isnan(top):
-            top = np.max(p, where=(present := ~np.isnan(p)), initial=scaled(0.0, log))
-            k = int(np.count_nonzero(present))
-        if k < 2:
-            return None
-        ceiling = min(times(top, factor(m, k), log), ceiling)
-        k -= 1
-        for _ in range(3):  # no rank beyond k has a product below the ceiling
-            low = p <= _line(ceiling, factor(m, max(k, 1)), log)
-            if (k := min(k, int(np.count_nonzero(low)))) > 0.75 * p.size:
-                return None
-    return (np.flatnonzero(low), ceiling) if np.count_nonzero(low) < p.size / 2 else None
-
-
-def _line(level: float, factor: Any, log: bool) -> Any:
-    """The largest p-value whose product with `factor`, as rounded, is at most `level`."""
-    line = np.nextafter(level - np.log(factor) if log else level / factor, np.inf)
-    for _ in range(2):  # it is the quotient, or the double on either side
-        line = np.nextafter(line, line - (times(line, factor, log) > level))
-    return line
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -236,10 +133,10 @@ def _cutoff(p: Floats, m: Any, log: bool, level: float) -> Any:
     """BH's cutoff for each row of `p`: a number for a single row, and else a column."""
     if len(p) == 1:
         k = _fixed_point(p[0], m, log, level)
-        return _line(level, m / k, log) if k else scaled(0.0, log)
+        return boundary(level, m / k, log) if k else scaled(0.0, log)
     ranks = np.arange(1.0, p.shape[1] + 1)
     ks = (ranks * (times(np.sort(p), m / ranks, log) <= level)).max(1, initial=0, keepdims=True)
-    return np.where(ks > 0, _line(level, m / ks, log), scaled(0.0, log))
+    return np.where(ks > 0, boundary(level, m / ks, log), scaled(0.0, log))
 
 
 def _fixed_point(p: Floats, m: float, log: bool, level: float) -> int:
@@ -252,7 +149,7 @@ def _fixed_point(p: Floats, m: float, log: bool, level: float) -> int:
     k, fall, patience = p.size, math.inf, 5
     low = p <= level
     while p.size >= 4 * SHORT and patience:
-        np.less_equal(p, _line(level, m / k, log), out=low)
+        np.less_equal(p, boundary(level, m / k, log), out=low)
         left = int(np.count_nonzero(low))
         if left >= k or not left:
             return left

@@ -47,7 +47,7 @@ def rows():
                 peaks = peak_bytes(partial(fdrcorrection, p)), peak_bytes(partial(adjust, p))
                 yield Row(f"{case} / adjust, peak memory", *peaks, ">= 1", "B")
 
-    p = mixture(1000, 0.01)
+    p = mixture(1000, 0.001)
     peer = seconds(partial(fdrcorrection, p, ALPHA), 2000)
     for call in partial(benjamini_hochberg, p, ALPHA), partial(adjust, p):
         case = f"1,000 p-values: fdrcorrection / {call.func.__name__}"
@@ -58,13 +58,14 @@ def rows():
         "by": [partial(fdrcorrection, method="n"), partial(false_discovery_control, method="by")],
         "holm": [partial(multipletests, method="holm")],
         "hochberg": [partial(multipletests, method="simes-hochberg")],
-        "bonferroni": [partial(multipletests, method="bonferroni", is_sorted=True)],  # needs none
+        "bonferroni": [partial(multipletests, method="bonferroni")],
     }.items():
         peer = min(seconds(partial(function, p)) for function in peers)
         case = f'10⁶ p-values, "{method}": the faster of statsmodels and SciPy / adjust'
-        yield Row(
-            case, peer, seconds(partial(adjust, p, method)), "" if "bon" in method else ">= 2"
-        )
+        yield Row(case, peer, seconds(partial(adjust, p, method)), ">= 2")
+    peer = seconds(partial(multipletests, p, method="bonferroni", is_sorted=True))
+    case = '10⁶ p-values, "bonferroni": statsmodels, told to skip its sort / adjust'
+    yield Row(case, peer, seconds(partial(adjust, p, "bonferroni")))
     peer, ours = seconds(partial(fdrcorrection_twostage, p)), seconds(partial(qvalues, p))
     yield Row("10⁶ p-values, adaptive BH: fdrcorrection_twostage / qvalues", peer, ours, ">= 2")
     for size in 10, 1000:
