@@ -4,7 +4,7 @@ VENV ?= .venv
 PY := $(VENV)/bin/python
 READY := $(VENV)/installed
 
-.PHONY: book site figures test lint run refresh bench clean
+.PHONY: book site figures test lint run report course pdf refresh bench clean
 
 book: figures site
 
@@ -26,11 +26,18 @@ lint: $(READY)
 run: $(READY)
 	@$(PY) -m book.tools.run $(CHAPTER) $(PARAMS)
 
-refresh: $(READY)
-	$(PY) -m book.tools.refresh
+# The path and the column travel in the environment, so that neither make nor the shell reads them.
+unexport CSV COLUMN
+report: export REPORT_CSV := $(value CSV)
+report: export REPORT_COLUMN := $(value COLUMN)
+report: $(READY)
+	@$(PY) -m book.tools.report $${REPORT_CSV:+"$$REPORT_CSV"} $${REPORT_COLUMN:+"$$REPORT_COLUMN"} $(PARAMS)
+
+course pdf refresh: $(READY)
+	$(PY) -m book.tools.$@
 
 bench: $(READY)
-	@$(PY) -m tests.benchmarks
+	@$(PY) -m tests.benchmarks $(ONLY)
 
 clean:
 	rm -rf _build
