@@ -54,7 +54,7 @@ def histogram(ordered: Floats, center: float | None, symmetric: bool) -> Bins:
     """Bin finite, sorted values: by rank, ever finer towards the ends, and by distance."""
     heap, rest = _heap(ordered, center)
     origin, spread = _bulk(rest, center)
-    fuzz, m = _FUZZ * spread, ordered.size
+    fuzz, m = _FUZZ * min(spread, _bulk(rest, None)[1]), ordered.size
 
     depth = np.concatenate([1.7 ** np.arange(math.log(rest.size / 8, 1.7)), [1]]).astype(int) - 1
     depth = np.concatenate([depth, (rest.size * np.array([0.15, 0.25, 0.35, 0.45])).astype(int)])
@@ -75,7 +75,11 @@ def histogram(ordered: Floats, center: float | None, symmetric: bool) -> Bins:
 
     below, above = standard(ordered[cuts - 1]), standard(ordered[cuts])
     inner = (below + above) / 2
-    first, last = 2 * standard(ordered[[0, -1]]) - inner[[0, -1]]
+    ends = standard(ordered[[0, -1]])
+    margins = ends - inner[[0, -1]]
+    # Ties at an end, close on the other values, come from clipping: they stand for all beyond.
+    clipped = (ordered[[0, -1]] == ordered[[2, -3]]) & (np.abs(margins) < np.abs(ends) / 20)
+    first, last = np.where(clipped, [-np.inf, np.inf], ends + margins)
     start = [-np.inf, first] if symmetric else [0.0]
     counts = np.concatenate([[0] * symmetric, np.diff(cuts, prepend=0, append=m), [0]])
     used = np.ones(counts.size, bool)

@@ -12,6 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import xlogy
 
 from ._binning import Bins
 from ._checks import Floats
@@ -25,8 +26,12 @@ SPARSITY = 0.6
 
 # The gain in log posterior that a second group must bring. While gamma is loosely known it absorbs
 # chance bumps in the tail, so the hurdle rises with one value's information on log gamma, up to an
-# information of 1/2. These were set by simulation, for false alarms in about 2% of data sets.
-LOW_HURDLE, HIGH_HURDLE = 1.8, 4.2
+# information of 1/2. These were set by simulation, for false alarms in up to 2% of data sets.
+LOW_HURDLE, HIGH_HURDLE = 1.8, 3.9
+
+# Noise of uneven scale also asks for a second group, but a huge or a barely wider one. So unless
+# the user gives the scale, limit the share of signals, and of nulls beyond the median signal.
+MOST_SIGNALS, MOST_OVERLAP = 0.6, 0.2
 
 _STEP = 1e-5  # in log gamma, for the one derivative that has no formula
 
@@ -41,6 +46,8 @@ class Fit:
     p: float
     log_theta: float
     size: float  # how many values the law accounts for: all but the excess in a heap
+    misfit: float  # the deviance of the bins, for each degree of freedom
+    blended: bool  # the data wanted a second group, but not one that stands out
 
 
 class Peak(NamedTuple):
@@ -67,18 +74,23 @@ def fit(
     peaks: list[Peak] = []
     for start in posterior.starts(one.point):
         peaks.append(posterior.climb(start, peaks))
-    two = max(peaks, key=lambda peak: peak.value)
-
-    point = two.point if two.value - one.value > posterior.hurdle(one) else one.point
+    bar = one.value + posterior.hurdle(one)
+    wanted = [peak for peak in peaks if peak.value > bar]
+    allowed = [peak for peak in wanted if scale or posterior.stands_out(peak.point)]
+    point = max(allowed, key=lambda peak: peak.value, default=one).point
+    chance, counts = posterior.chances(point)[0], posterior.counts
+    deviance = 2 * xlogy(counts, counts / posterior.m * chance.sum() / chance).sum()
     noise, median = posterior.law(point[GAMMA])
-    p, log_theta = (math.exp(point[SHARE]), point[THETA]) if point is two.point else (0.0, 0.0)
+    p, log_theta = (math.exp(point[SHARE]), point[THETA]) if allowed else (0.0, 0.0)
     return Fit(
         noise,
         bins.origin + bins.spread * float(point[CENTER]),
         scale or bins.spread * (math.exp(point[SIZE]) / median),
         p,
         float(log_theta),
-        float(min(posterior.m / posterior.chances(point)[0].sum(), bins.counts.sum())),
+        float(min(posterior.m / chance.sum(), bins.counts.sum())),
+        float(deviance / max(counts.size - 1 - free[: point.size].sum(), 1)),
+        bool(wanted and not allowed),
     )
 
 
@@ -90,7 +102,8 @@ class Posterior:
         self.counts = bins.counts[bins.used]
         self.m = float(self.counts.sum())
         self.low = np.array([-1e3, -600, math.log(0.05), math.log(0.3 / self.m), math.log(1.5)])
-        self.high = np.array([1e3, 600, math.log(1000), math.log(0.5), 600])
+        most = MOST_SIGNALS + 0.1 if free[SIZE] else 0.99
+        self.high = np.array([1e3, 600, math.log(1000), math.log(most), 600])
 
         @cache
         def law(log_gamma: float) -> tuple[Family, float]:
@@ -174,7 +187,8 @@ class Posterior:
 
     def starts(self, null: Floats) -> list[Floats]:
         """Points that take the k most distant values for signals: some, few and very many."""
-        middles = ((self.edges[:-1] + self.edges[1:]) / 2)[self.used]
+        edges = self.edges.clip(*self.edges[np.isfinite(self.edges)][[0, -1]])
+        middles = ((edges[:-1] + edges[1:]) / 2)[self.used]
         distance = np.abs(middles - null[CENTER])
         order = np.argsort(-distance)
         beyond = np.cumsum(self.counts[order])
@@ -184,6 +198,12 @@ class Posterior:
             typical = distance[order[beyond.searchsorted(k / 2)]]
             points.append(np.append(lighter, np.log([k / self.m, typical]) - [0, null[SIZE]]))
         return points
+
+    def stands_out(self, point: Floats) -> bool:
+        """Whether the second group looks like signals, and not like one side of a blend."""
+        noise, median = self.law(point[GAMMA])
+        overlap = noise.tail(median * math.exp(point[THETA]))
+        return bool(point[SHARE] <= math.log(MOST_SIGNALS) and overlap <= MOST_OVERLAP)
 
     def hurdle(self, null: Peak) -> float:
         """How much higher than the one-group peak `null` a two-group peak must be."""

@@ -36,7 +36,7 @@ class Detection:
         Each value's probability of being a signal under `model`, NaN where x is missing.
         It is 1 for an outlier, and 0 for all else if `model` is None.
     model
-        The fitted `TwoGroups`, for (x - center) / scale. None if one group explains the data.
+        The fitted `TwoGroups`, for (x - center) / scale. None if no signal group is found.
     noise
         The fitted law of a null (x - center) / scale, with or without a `model`.
     center, scale
@@ -54,6 +54,12 @@ class Detection:
         They count as discoveries.
     heaped
         How many values the fit put down to an excess of one value, such as exact zeros.
+    misfit
+        The deviance of the binned data for each degree of freedom: near 1 if the fitted law is
+        right. Above 3, the report warns of it.
+    blended
+        True if `model` is None although one group does not explain the data, because the second
+        group would hold over 60% of the values, or its median lie within 80% of the nulls.
     """
 
     rejected: Any
@@ -69,6 +75,8 @@ class Detection:
     m: int
     outliers: int
     heaped: int
+    misfit: float
+    blended: bool
 
     def __repr__(self) -> str:
         name, gamma = type(self.noise).__name__, self.noise.gamma
@@ -76,6 +84,8 @@ class Detection:
             "noise": f"{name}, gamma {gamma:.3g}, centre {self.center:.4g}, scale {self.scale:.4g}",
             "signals": "no evidence of a second group",
         }
+        if self.blended:
+            lines["signals"] = "none stand out from a blend of scales: standardise, or give scale="
         if model := self.model:
             lines["signals"] = (
                 f"a share {model.p:.2g}, at {model.theta:.3g} times the noise's scale"
@@ -97,6 +107,8 @@ class Detection:
             lines["heap"] = (
                 f"about {self.heaped / self.m:.0%} of the values are one value in excess"
             )
+        if self.misfit > 3:
+            lines["fit"] = f"poor (misfit {self.misfit:,.1f}, where 1 is right): see plots.tail_fit"
         title = f"{self.count:,} discover{'y' if self.count == 1 else 'ies'} in {self.m:,} values"
         return "\n".join([title, *(f"  {key:<14}{text}" for key, text in lines.items())])
 
@@ -132,8 +144,9 @@ def detect(
         A target in (0, 1), in place of `delta`: make as many discoveries as keep `expected_fdr`
         at or below it.
     gamma, scale, center
-        What you know of the noise. The rest is fitted, with gamma in [0.05, 1000] and p at
-        most 1/2. A one-sided family starts at `center`, which is 0 unless given.
+        What you know of the noise. The rest is fitted, with gamma in [0.05, 1000]. Given
+        `scale`, signals may be a majority, or barely wider than the nulls. A one-sided family
+        starts at `center`, which is 0 unless given.
 
     Examples
     --------
@@ -199,6 +212,8 @@ def detect(
         ordered.size,
         wild.size,
         round(last - first - found.size),
+        found.misfit,
+        found.blended,
     )
 
 
@@ -251,18 +266,17 @@ def _posterior(distance: Floats, found: Fit, model: TwoGroups | None) -> Floats:
     return 1 / (1 + np.exp(-logit(model.p) - log_ratio))
 
 
-def _fdr_threshold(values: Floats, found: Fit, model: TwoGroups, fdr: float) -> float:
+def _fdr_threshold(ordered: Floats, found: Fit, model: TwoGroups, fdr: float) -> float:
     """The least distance beyond which the mean chance of being null is at most `fdr`."""
-    distance = np.sort(np.abs(values - found.center))[::-1]
-    size = 0
-    while True:  # the mean only grows, so look no further than twice the answer
-        size = 2 * size + _BLOCK
-        doubts = 1 - _posterior(distance[:size], found, model)
-        count = int(np.sum(np.cumsum(doubts) <= fdr * np.arange(1, doubts.size + 1)))
-        if count < size:
-            break
-    if count < distance.size:
-        count = int(np.sum(distance[:count] > distance[count]))  # equal values go together
+    size = count = 0
+    while count == size < ordered.size:  # that mean only grows, so work inwards from the ends
+        size = min(4 * size + _BLOCK, ordered.size)
+        ends = np.concatenate([ordered[:size], ordered[max(size, ordered.size - size) :]])
+        distance = np.sort(np.abs(ends - found.center))[::-1][:size]
+        doubts = np.cumsum(1 - _posterior(distance, found, model))
+        count = int(np.sum(doubts <= fdr * np.arange(1, size + 1)))
+    if count < size:
+        count = int(np.sum(distance > distance[count]))  # equal values go together
     return float(distance[count - 1]) if count else math.inf
 
 

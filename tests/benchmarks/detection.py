@@ -1,0 +1,36 @@
+"""`detect` against SciPy's fit of one law, which is only the first step of the usual route."""
+
+from functools import partial
+
+from scipy import stats
+
+import mptlib as mpt
+
+from . import Row, peak_bytes, seconds
+
+
+def sample(noise, m):
+    return mpt.Regime(noise, C=0.5).model(p=m**-0.5).sample(m, rng=6)[0]
+
+
+def rows():
+    for power, target in (2, ">= 2"), (4, ">= 2"), (6, ">= 40"):
+        x = sample(mpt.StudentT(3), 10**power)
+        theirs = seconds(partial(stats.t.fit, x), 1 if power == 6 else 5)
+        ours = seconds(partial(mpt.detect, x))
+        yield Row(f"scipy.stats.t.fit / detect, m = 10^{power}", theirs, ours, target)
+
+    large = sample(mpt.StudentT(3), 10**7)
+    slower = seconds(partial(mpt.detect, large), 3)
+    yield Row("detect, m = 10^7 / m = 10^6", slower, ours, "<= 12")
+    peak = peak_bytes(partial(mpt.detect, large))
+    yield Row("peak memory of detect / its input, m = 10^7", peak, large.nbytes, unit="B")
+    yield Row("detect, fdr=0.1 / default, m = 10^6", seconds(partial(mpt.detect, x, fdr=0.1)), ours)
+    rounded = x.round(1)
+    yield Row("detect, rounded / exact, m = 10^6", seconds(partial(mpt.detect, rounded)), ours)
+
+    for family, peer in (mpt.Pareto, stats.lomax), (mpt.InverseGamma, stats.invgamma):
+        x = sample(family(2), 10**5)
+        theirs = seconds(partial(peer.fit, x, floc=0), 2)
+        ours = seconds(partial(mpt.detect, x, family))
+        yield Row(f"scipy.stats.{peer.name}.fit / detect, m = 10^5", theirs, ours, ">= 2")

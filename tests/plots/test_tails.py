@@ -1,0 +1,56 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from scipy import stats
+
+import mptlib as mpt
+from mptlib import plots
+
+X, _ = mpt.TwoGroups(mpt.StudentT(3), p=0.01, u=900).sample(50_000, rng=1)
+
+
+def lines(x, **options):
+    ax, result = Figure().subplots(), mpt.detect(x, **options)
+    assert plots.tail_fit(x, result, ax) is ax
+    ax.figure.draw_without_rendering()
+    return {line.get_label(): line.get_data() for line in ax.lines}, result
+
+
+@pytest.mark.parametrize("x", [X, X.round(), np.append(X, np.zeros(30_000)), 1e-200 * (X + 5)])
+def test_the_points_are_the_datas_tail_and_the_fit_follows_them(x):
+    drawn, result = lines(np.append(x, np.nan))
+    points, shares = drawn["data"]
+    distance = np.abs(x - result.center)
+    np.testing.assert_allclose(shares, [np.mean(distance >= point) for point in points])
+    assert points.max() == distance.max()
+    assert drawn["threshold"][0][0] == result.threshold
+    shoulder = (points > result.threshold) & (shares > 0.002)
+    np.testing.assert_allclose(np.interp(points[shoulder], *drawn["fit"]), shares[shoulder], 0.2)
+
+
+def test_the_null_part_is_the_fitted_t():
+    drawn, result = lines(X)
+    grid, null = drawn["its null part"]
+    tail = 2 * stats.t.sf(grid, result.noise.gamma, scale=result.scale)
+    np.testing.assert_allclose(null, (1 - result.model.p) * tail)
+
+
+def test_noise_has_one_curve_and_outliers_stay_off_the_axes():
+    noise = np.random.default_rng(2).pareto(3, 1000)
+    drawn, _ = lines(np.append(noise, [0, 1e300, np.inf]), family=mpt.Pareto)
+    assert list(drawn) == ["data, less 2 far out", "fit: noise alone"]
+    assert drawn["data, less 2 far out"][0].max() == noise.max()
+
+
+def test_it_makes_its_own_labelled_axes():
+    ax = plots.tail_fit(X, mpt.detect(X))
+    plt.close(ax.figure)
+    assert ax.get_xlabel() and ax.get_ylabel()
+
+
+def test_other_data_or_another_result_is_refused():
+    with pytest.raises(ValueError, match="x must be the 50,000 values behind result, got 99"):
+        plots.tail_fit(X[:99], mpt.detect(X))
+    with pytest.raises(TypeError, match="result must be a Detection"):
+        plots.tail_fit(X, None)
