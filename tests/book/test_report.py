@@ -70,12 +70,13 @@ def test_pvalues_in_an_awkward_file():
         (["x"], "cannot tell what column 'x' holds.*kind=pvalues"),
         (["t", "kind=pvalues"], "line 3: -2.0 is no p-value"),
         (["t", "kind=statistics"], "column 't' must have at least"),
-        (["x", "kind=pvalues", "gamma=3"], "gamma does not apply"),
+        (["x", "kind=pvalues", "m=20", "gamma=3"], "gamma does not apply"),
+        (["x", "kind=pvalues"], "no p-value is above 0.05.*m=20"),
         (["x", "fdrr=0.1"], "Did you mean 'fdr'"),
     ],
 )
 def test_mistakes_leave_a_message_and_nothing_else(words, message):
-    Path("a.csv").write_text("x,t\n0.1,1\n0.5,-2\n")
+    Path("a.csv").write_text("x,t\n" + "0.01,1\n0.05,-2\n" * 10)
     with pytest.raises(SystemExit, match=f"^error: [^\n]*{message}[^\n]*$"):
         run("a.csv", *words)
     assert not list(Path("out").iterdir())
