@@ -99,7 +99,9 @@ class Column:
             elif named and not logged:
                 return "pvalues"
             else:
-                reason = "its values all lie between 0 and 1, but its name does not say plain p-values"
+                reason = (
+                    "its values all lie between 0 and 1, but its name does not say plain p-values"
+                )
         elif named or logged or "padj" in name:
             row = np.argmax(outside)
             reason = (
