@@ -16,6 +16,8 @@ from ._batch import BLOCK, scaled, times
 from ._checks import Floats
 from ._sorting import SHORT, look_up, pieces, presorted, running_max, running_min
 
+# If a sample of 1 p-value in 61 meets fewer steps than this just once, all steps fit the cache.
+_FEW_STEPS = 300
 _RANKS = np.arange(1.0, SHORT)
 FACTORS: dict[str, Callable[[Any, Any], Any]] = {
     "bh": lambda m, k: m / k,
@@ -55,11 +57,12 @@ def _stepwise(p: Floats, m: Any, log: bool, method: str, ceiling: float) -> Floa
     if len(p) == 1 and p.size >= BLOCK and not log and not presorted(p[0]):
         sample = np.sort(p[0, ::61])
         ends, _ = _staircase(sample, m / 61 + 1, method, ceiling)
-        if ends.size and np.count_nonzero(np.diff(ends) == 1) < sample.size / 20:
+        if ends.size and np.count_nonzero(np.diff(ends) == 1) < _FEW_STEPS:
             result = np.sort(p[0])
             ends, levels = _staircase(result, m, method, ceiling)
             positive = result[min(result.searchsorted(0, "right"), ends[-1]) : ends[-1] + 1]
-            look_up(p[0], result[ends], levels, positive[positive.size // 200], out=result)
+            least = positive[positive.size // 200]  # so that a few tiny ones waste no bins
+            look_up(p[0], result[ends], levels, least, out=result)
             return result[None]
 
     result = np.empty(p.size)
@@ -113,7 +116,7 @@ def _plateau(p: Floats, m: float, log: bool, method: str) -> tuple[Any, float] |
     Holm, Hochberg and BY give all but a few p-values the same result, so only those need a sort.
     """
     ceiling = scaled(1.0, log)
-    if method == "holm":  # with under half of them low, the next has a factor above m / 2
+    if method == "holm":  # with fewer than m / 2 of them low, the next has a factor above m / 2
         low = p <= scaled(3 / max(m, 1), log)
     else:
         factor, k, top = FACTORS[method], p.size, p.max()
@@ -128,7 +131,7 @@ def _plateau(p: Floats, m: float, log: bool, method: str) -> tuple[Any, float] |
             low = p <= boundary(ceiling, factor(m, max(k, 1)), log)
             if (k := min(k, int(np.count_nonzero(low)))) > 0.75 * p.size:
                 return None
-    return (np.flatnonzero(low), ceiling) if np.count_nonzero(low) < p.size / 2 else None
+    return (np.flatnonzero(low), ceiling) if np.count_nonzero(low) < min(p.size, m) / 2 else None
 
 
 def boundary(level: float, factor: Any, log: bool) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._adjustment import adjusted
-from ._batch import Batch, choice, count, scaled
+from ._batch import Batch, choice, count, scaled, times
 from ._checks import Floats, number
 from ._roots import solve_increasing
 
@@ -99,12 +99,13 @@ def qvalues(
         share: Any = _estimate(batch, method, cutoff)
         if method == "safe":  # a p-value above the cutoff goes in as 1, and comes out as 1
             floor = scaled(rows > scaled(cutoff, log), log)
-            with np.errstate(invalid="ignore"):
+            with np.errstate(invalid="ignore"):  # R's NA is a signalling NaN
                 rows = np.maximum(rows, floor)
     else:
         share = number("pi0", pi0, 0, 2 / (1 - cutoff), "(]")
     q = batch.map(adjusted, rows, "bh")
-    (np.add if log else np.multiply)(q, scaled(share, log), out=q)
+    with np.errstate(invalid="ignore"):
+        times(q, share, log, out=q)
     return batch.per_test(q.clip(floor, scaled(1.0, log), out=q))
 
 

@@ -146,12 +146,12 @@ def _fixed_point(p: Floats, m: float, log: bool, level: float) -> int:
     N(alpha k / m) >= k. So k <- N(alpha k / m) falls from the top, and stops there. Should it
     fall too slowly, the p-values that are still in the running are sorted after all.
     """
-    k, fall, patience = p.size, math.inf, 5
+    k, fall, patience = min(p.size, int(m)), math.inf, 5
     low = p <= level
-    while p.size >= 4 * SHORT and patience:
+    while k and p.size >= 4 * SHORT and patience:
         np.less_equal(p, boundary(level, m / k, log), out=low)
         left = int(np.count_nonzero(low))
-        if left >= k or not left:
+        if left >= k:
             return left
         patience -= k - left > 0.75 * fall
         k, fall = left, k - left

@@ -74,12 +74,13 @@ def test_log_pvalues_far_below_underflow_reach_a_decision():
 
 
 @each(ALL)
-def test_missing_tests_are_left_out_and_stay_missing(f):
-    p = sample(200)
-    gaps = np.arange(200) % 3 == 0
+@pytest.mark.parametrize(("n", "spread"), [(200, 1), (40_000, 9)])
+def test_missing_tests_are_left_out_and_stay_missing(f, n, spread):
+    p = np.minimum(spread * sample(n), 1)
+    gaps = np.arange(n) % 3 == 0
     expected = f(p[~gaps])
     if np.ndim(expected):
-        full = np.full(200, False if expected.dtype == bool else nan)
+        full = np.full(n, False if expected.dtype == bool else nan)
         full[~gaps] = expected
         expected = full
     r_na = np.array(0x7FF00000000007A2, np.uint64).view(float)  # a signalling NaN
@@ -102,7 +103,8 @@ def test_empty_in_empty_out(f):
     for shape in (0, 3), (3, 0), (1, 0):
         for axis in None, 0, 1:
             assert f(np.empty(shape), axis=axis).shape == shape
-    assert not (f([nan, nan]) > 0).any() and not (f([nan] * 5000, log=True) < 0).any()
+    for n in 2, 40_000:
+        assert not (f(np.full(n, nan)) > 0).any() and not (f(np.full(n, nan), log=True) < 0).any()
     assert f(0.01) == f([0.01])[0] and type(f(0.01)) in (float, bool)
 
 

@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import false_discovery_control
@@ -60,6 +60,7 @@ def hard_families(n):
         "subnormal": rng.integers(0, 50 * n, n) * 5e-324,
         "gaps": np.where(v < 0.2, np.copysign(np.nan, u - 0.5), u**6),
         "tied with gaps": np.where(v < 0.2, np.nan, (u**6).round(2)),
+        "gaps, and all tiny but one": np.where(k == 9, 0.5, np.where(v < 0.7, np.nan, u / n)),
         "mostly gaps": np.where(v < 0.99, np.nan, u**6),
         "sorted": np.sort(u**6),
         "reversed": np.sort(u**6)[::-1],
@@ -161,6 +162,26 @@ def test_decisions_without_a_sort_change_no_bit(n):
         with np.errstate(divide="ignore"):
             logs = np.log(p)
         assert_decisions_agree(logs, 0.05, True)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(probabilities | st.sampled_from([math.nan, -0.0, 5e-324]), min_size=1, max_size=60),
+    st.sampled_from([None, 60, 10**17]),
+    st.sampled_from([0, 300]),
+    st.booleans(),
+)
+def test_shortcuts_hold_on_any_input_when_blocks_are_tiny(p, m, few_steps, log):
+    with np.errstate(divide="ignore"):
+        p = np.log(p) if log else np.array(p)
+    with (
+        patch.multiple("mptlib._adjustment", BLOCK=4, SHORT=2, _FEW_STEPS=few_steps),
+        patch.multiple("mptlib.procedures", BLOCK=4, SHORT=2),
+        patch("mptlib._sorting.BLOCK", 4),
+    ):
+        for method in "bh", "holm", "hochberg":
+            assert_array_equal(adjust(p, method, m, log=log), by_definition(p, method, m, log))
+        assert_decisions_agree(p, 0.3, log, m=m)
 
 
 def test_decisions_match_statsmodels():
