@@ -1,0 +1,106 @@
+// Run inside a page of the site or a deck of slides. Each function returns a list of faults.
+const content = document.querySelector("article, .bd-search-container") ?? document.body;
+const all = (selector) => [...content.querySelectorAll(selector)];
+const describe = (fault) => (element) => `${fault}: ${(element.textContent || element.outerHTML).slice(0, 90)}`;
+
+function texts(skipped) {
+  const walker = document.createTreeWalker(content, NodeFilter.SHOW_TEXT), found = [];
+  while (walker.nextNode()) {
+    const node = walker.currentNode;
+    if (node.data.trim() && !node.parentElement.closest(`script, style, noscript, ${skipped}`)) found.push(node);
+  }
+  return found;
+}
+
+function maths() { // MathJax shows an unknown command in red, and calls it no error
+  return all('mjx-merror, [data-mjx-error], mtext[mathcolor="red"]').map(describe("maths error"));
+}
+
+function markup() {
+  const raw = /\$|\\[a-zA-Z([]|\*\*|`|\]\(|<\/?(details|summary)|^#+ |\| *:?---|:::/m;
+  return texts("pre, code, mjx-container, .sig").filter((node) => raw.test(node.data)).map(describe("raw markup"));
+}
+
+function images() {
+  return [
+    ...all("img").filter((image) => !image.naturalWidth).map(describe("broken image")),
+    // Without alt text, Sphinx puts the file's name there.
+    ...all("img").filter((image) => !image.alt.trim() || /\.(png|svg|jpg)$/.test(image.alt)).map(describe("no alt text")),
+  ];
+}
+
+async function links() {
+  const pages = {}, faults = [];
+  for (const href of new Set([...document.querySelectorAll("a[href]")].map((link) => link.href))) {
+    if (!href.startsWith(location.origin)) continue;
+    const [address, anchor] = href.split("#");
+    if (!(await fetch(address, { method: "HEAD" })).ok) faults.push(`broken link: ${href}`);
+    else if (anchor) {
+      pages[address] ??= new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
+      if (!pages[address].getElementById(decodeURIComponent(anchor))) faults.push(`broken link: ${href}`);
+    }
+  }
+  return faults;
+}
+
+function sideways() {
+  const { scrollWidth, clientWidth } = document.documentElement;
+  const scrolls = (element) => element !== content
+    && (/auto|scroll/.test(getComputedStyle(element).overflowX) || scrolls(element.parentElement));
+  const lost = all("*").filter((element) => element.getBoundingClientRect().right > clientWidth + 1
+    && !element.closest("svg, mjx-assistive-mml") && !scrolls(element.parentElement));
+  return [
+    ...(scrollWidth > clientWidth ? [`scrolls sideways: ${scrollWidth} > ${clientWidth}`] : []),
+    ...lost.map(describe("cut off")),
+  ];
+}
+
+// Paint what lies behind each text and figure, and compare by the contrast ratio of WCAG 2.
+function legibility() {
+  const pen = new OffscreenCanvas(200, 200).getContext("2d", { willReadFrequently: true });
+  function paint(colour) {
+    pen.fillStyle = colour;
+    pen.fillRect(0, 0, 200, 200);
+  }
+  function paintBehind(element) {
+    element.parentElement ? paintBehind(element.parentElement) : paint("white");
+    paint(getComputedStyle(element).backgroundColor);
+  }
+  function luminances(size) {
+    const linear = (byte) => (byte <= 10 ? byte / 3294.6 : ((byte / 255 + 0.055) / 1.055) ** 2.4);
+    const { data } = pen.getImageData(0, 0, size, size);
+    return Array.from({ length: size * size }, (_, i) =>
+      [0.2126, 0.7152, 0.0722].reduce((sum, weight, c) => sum + weight * linear(data[4 * i + c]), 0));
+  }
+  const contrast = (values) => (Math.max(...values) + 0.05) / (Math.min(...values) + 0.05);
+  function faintText(element) {
+    paintBehind(element);
+    const behind = luminances(1);
+    paint(getComputedStyle(element)[element.closest("svg") ? "fill" : "color"]);
+    return contrast([...behind, ...luminances(1)]) < 4.5;
+  }
+  function faintFigure(image) { // its ground against its darkest ink
+    paintBehind(image);
+    pen.imageSmoothingEnabled = false;
+    pen.filter = getComputedStyle(image).filter;
+    pen.drawImage(image, 0, 0, 200, 200);
+    pen.filter = "none";
+    const values = luminances(200);
+    return contrast([values[0], Math.min(...values)]) < 4.5;
+  }
+  const written = new Set(texts(".headerlink, button, kbd, pre > span, mjx-container").map((node) => node.parentElement));
+  return [
+    ...[...written].filter(faintText).map(describe("faint text")),
+    ...all("img").filter((image) => image.naturalWidth && faintFigure(image)).map(describe("faint figure")),
+  ];
+}
+
+function fit() {
+  return all("section").flatMap((slide, index) => {
+    slide.classList.remove("away");
+    const parts = [...slide.querySelectorAll("h2, .content")];
+    const spills = parts.some((part) => part.scrollHeight > part.clientHeight || part.scrollWidth > part.clientWidth);
+    const tiny = [...slide.querySelectorAll(".content > *")].some((block) => getComputedStyle(block).zoom < 0.55);
+    return spills || tiny ? [`${spills ? "spills" : "too small"}: slide ${index + 1}`] : [];
+  });
+}

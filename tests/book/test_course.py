@@ -1,0 +1,172 @@
+"""The copies and slides of `make course`, and the site's download and launch buttons."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+
+import nbformat
+import pytest
+
+from book.tools import NOTEBOOKS, ROOT, copies, course
+from book.tools.parameters import UsageError
+from book.tools.run import execute
+
+pytestmark = pytest.mark.xdist_group("course")
+each_chapter = pytest.mark.parametrize("name", [path.stem for path in copies.chapters()])
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    course.write(folder := tmp_path_factory.mktemp("course"))
+    return folder
+
+
+def run(path, folder):
+    """Run a notebook's code in `folder`, and return the folder from which it got mptlib."""
+    code = [cell.source for cell in copies.read(path).cells if cell.cell_type == "code"]
+    start = "from IPython.display import display"  # a kernel has this from the start
+    script = "\n".join([start, *code, "import mptlib; print(mptlib.__path__[0])"])
+    env = os.environ | {"MPLBACKEND": "agg", "PYTHONPATH": "", "PYTHONUTF8": "1"}
+    done = subprocess.run(
+        [sys.executable, "-"],
+        input=script,
+        cwd=folder,
+        env=env,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()[-1]
+
+
+@each_chapter
+def test_only_the_instructor_has_the_solutions(built, name):
+    source = copies.read(NOTEBOOKS / f"{name}.ipynb").cells
+    solutions = {cell.id for cell in source if copies.is_solution(cell)}
+    student, instructor = (
+        copies.read(built / who / "notebooks" / f"{name}.ipynb")
+        for who in ("student", "instructor")
+    )
+    everything = {cell.id for cell in source}
+    assert everything <= {cell.id for cell in instructor.cells}
+    assert everything - {cell.id for cell in student.cells} == solutions
+    exercises = sum(cell.source.count("**Exercise ") for cell in source)
+    assert sum(cell.source == "# Your answer" for cell in student.cells) == exercises
+
+    # A solution that lacks its tag would leak. Exercises come last, and have no code to hand out.
+    deck = (built / "slides" / f"{name}.html").read_text("utf-8")
+    assert "<summary>Solution" not in nbformat.writes(student) + deck
+    after = False
+    for cell in student.cells:
+        after |= "## Exercises" in cell.source
+        assert not (after and cell.get("outputs"))
+
+
+@each_chapter
+def test_student_copy_runs_on_the_library_beside_it(built, name):
+    folder = built / "student" / "notebooks"
+    assert run(folder / f"{name}.ipynb", folder) == str(folder / "mptlib")
+
+
+@each_chapter
+def test_copy_shows_captions_and_its_links_lead_somewhere(built, name):
+    path = built / "student" / "notebooks" / f"{name}.ipynb"
+    nbformat.validate(notebook := copies.read(path))
+    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    assert all(copies.caption(cell) in prose for cell in notebook.cells)
+    for target in re.findall(r"\]\((?!https?:|#)([^)#\s]+\.\w+)[)#]", prose):
+        assert (path.parent / target).exists(), target
+
+
+def test_work_in_the_course_folder_is_not_replaced(tmp_path):
+    course.write(tmp_path)
+    course.write(tmp_path)
+    (mine := tmp_path / "student" / "mine.txt").write_text("An answer")
+    os.utime(mine, (later := time.time() + 5, later))
+    with pytest.raises(UsageError, match="mine.txt has changed"):
+        course.write(tmp_path)
+    assert mine.exists()
+
+
+def test_handout_has_the_students_parameters_and_no_solutions(tmp_path):
+    execute(NOTEBOOKS / "oracle_risk.ipynb", {"family": "pareto", "gamma": 4, "C": 0.5}, tmp_path)
+    course.main([str(tmp_path / "oracle_risk.ipynb")])
+    key, handout = (tmp_path / f"oracle_risk{end}.ipynb" for end in ("", "-student"))
+    assert any(map(copies.is_solution, copies.read(key).cells))
+    assert not any(map(copies.is_solution, copies.read(handout).cells))
+    assert any("gamma = 4.0" in cell.source for cell in copies.read(handout).cells)
+    with pytest.raises(SystemExit, match="nothing.ipynb is not a notebook"):
+        course.main(["nothing.ipynb"])
+
+
+def test_only_links_to_missing_pages_become_text():
+    text = "[here](a.ipynb), [$x$ there](../book/b.md#part), [out](https://example.org/c.md)"
+    assert copies.unlink_others(text, NOTEBOOKS, [NOTEBOOKS / "a.ipynb"]) == (
+        "[here](a.ipynb), $x$ there, [out](https://example.org/c.md)"
+    )
+
+
+@pytest.mark.parametrize("name", ["index", *(path.stem for path in copies.chapters())])
+def test_slides(built, serve, visit, inspect, name):
+    page = visit(serve(built / "slides"), f"{name}.html")
+    checks = "maths", "markup", "images", "links", "fit"
+    found = [fault for check in checks for fault in inspect(page, check)] + page.faults
+    assert not found, "\n".join(found)
+    if name != "index":
+        figures = sum(
+            bool(copies.caption(cell)) and not copies.is_solution(cell)
+            for cell in copies.read(NOTEBOOKS / f"{name}.ipynb").cells
+        )
+        assert page.locator("section figcaption:not(:empty)").count() == figures
+
+
+def test_slides_work_from_disk_and_the_fit_check_can_fail(built, visit, inspect):
+    page = visit((built / "slides").as_uri(), "oracle_risk.html")
+    assert page.locator("section mjx-container svg").count() > 10
+    for key in "ArrowRight", "ArrowRight", "ArrowLeft", "n":
+        page.keyboard.press(key)
+    assert "2 / " in page.locator("section:visible footer").inner_text()
+    assert page.locator("aside").is_visible()
+    page.locator("section:visible .content").evaluate("box => box.append('word '.repeat(2000))")
+    assert inspect(page, "fit") == ["spills: slide 2"]
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
+
+
+def test_launch_buttons_and_download(tmp_path, monkeypatch):
+    url, page = "https://github.com/owner/name", "notebooks/stock_returns"
+    (tmp_path / "_toc.yml").write_text(f"format: jb-book\nroot: {page}\n")
+
+    def build(address):
+        monkeypatch.setenv("REPOSITORY_URL", address)
+        main = "from jupyter_book.cli.main import main; main()"
+        options = ["--toc", tmp_path / "_toc.yml", "--path-output", tmp_path]
+        subprocess.run([sys.executable, "-c", main, "build", ROOT, *options], check=True)
+        return (tmp_path / "_build/html" / f"{page}.html").read_text("utf-8")
+
+    html = build("")
+    assert 'href="../mptlib-notebooks.zip"' in html
+    assert not re.search("mybinder|colab.research", html)
+    shutil.unpack_archive(tmp_path / "_build/html/mptlib-notebooks.zip", tmp_path)
+    for name in f"{page}.ipynb", "notebooks/mptlib/book.mplstyle", "notebooks/data/README.md":
+        assert (tmp_path / "mptlib-notebooks" / name).exists()
+
+    html = build(f"{url}.git")
+    assert f"mybinder.org/v2/gh/owner/name/main?urlpath=lab/tree/{page}.ipynb" in html
+    assert f"colab.research.google.com/github/owner/name/blob/colab/{page}.ipynb" in html
+
+    # Do as the workflow and Colab do, with a local repository in place of GitHub's.
+    branch, empty = tmp_path / "_build/colab", tmp_path / "content"
+    git(branch, "init", "--initial-branch=colab")
+    git(branch, "add", ".")
+    git(branch, "commit", "--message=Chapters")
+    empty.mkdir()
+    text = (branch / f"{page}.ipynb").read_text("utf-8")
+    (empty / "alone.ipynb").write_text(text.replace(url, branch.as_uri()), "utf-8")
+    assert run(empty / "alone.ipynb", empty) == str(empty / "course/notebooks/mptlib")
