@@ -11,18 +11,33 @@ execute:
 parse:
   myst_enable_extensions: [amsmath, colon_fence, dollarmath]
 
+html:
+  favicon: book/_static/favicon.svg
+
+# With a GitHub address here, or in the variable REPOSITORY_URL, chapters get Binder and Colab buttons.
+repository:
+  url: ""
+  branch: main
+
 latex:
   latex_engine: xelatex
   use_jupyterbook_latex: false
+  latex_documents:
+    targetname: mptlib.tex
 
 sphinx:
   recursive_update: true
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, sphinx-mathjax-offline]
   local_extensions:
-    mptbook: book/_ext
+    book._ext.chapters: .
+    book._ext.explorer: .
+    book._ext.launch: .
+    book._ext.printed: .
   config:
     myst_heading_anchors: 3
     numfig: false  # figure numbers would clash with those of the paper
+    html_use_index: false
+    html_domain_indices: false
     html_static_path: [book/_static]
     html_theme_options:
       navbar_persistent: []
@@ -30,3 +45,15 @@ sphinx:
     autodoc_typehints: none
     default_role: code
     napoleon_use_ivar: true
+    latex_additional_files: [book/_ext/printed.sty]
+    latex_domain_indices: false
+    latex_table_style: [booktabs]
+    latex_elements:
+      papersize: a4paper
+      extraclassoptions: oneside
+      figure_align: H
+      makeindex: ""
+      printindex: ""
+      preamble: \usepackage{printed}
+      fvset: \fvset{fontsize=\fontsize{7.8}{9.8}\selectfont}  # 100 columns to the line
+      sphinxsetup: hmargin=2cm, verbatimforcewraps, verbatimwithframe=false, VerbatimColor={gray}{0.95}

@@ -25,8 +25,21 @@ def wrap_tagged_equations(app: Sphinx, doctree: nodes.document) -> None:
             block["nowrap"] = True
 
 
+def label_folded_cells(app: Sphinx, doctree: nodes.document) -> None:
+    """Say what a folded cell holds."""
+    for cell in doctree.findall(nodes.container):
+        if "hide_mode" in cell:
+            what = "code"
+            if "tag_solution" in cell["classes"]:
+                what = "solution code"
+            elif cell.next_node(nodes.image) or "plt." in cell.astext():
+                what = "plotting code"
+            cell["prompt_show"], cell["prompt_hide"] = f"Show {what}", f"Hide {what}"
+
+
 def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-read", box_statements)
     app.connect("doctree-read", wrap_tagged_equations)
+    app.connect("doctree-read", label_folded_cells)
     app.add_css_file("book.css")
     return {"parallel_read_safe": True}
