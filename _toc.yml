@@ -5,7 +5,14 @@ parts:
     chapters:
       - file: notebooks/introduction
       - file: notebooks/oracle_risk
+      - file: notebooks/thresholding
+      - file: notebooks/simulations
+      - file: notebooks/discussion
   - caption: Beyond the paper
     chapters:
       - file: notebooks/stock_returns
       - file: notebooks/your_data
+      - file: book/explorer
+  - caption: Reference
+    chapters:
+      - file: book/teaching
