@@ -13,12 +13,16 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
-from scipy.linalg.blas import dtrsv
+from scipy.linalg.blas import dtpsv
 
 from ._checks import Floats
 
+Indices = NDArray[np.intp]
+
+_BLOCK = 96  # steps taken at once
+_INVERSE_FACTORIALS = np.array([1 / math.factorial(n) for n in range(_BLOCK + 1)])
 _GRID = np.linspace(0, 1, 49)
 
 
@@ -88,9 +92,8 @@ def weights(mu: Floats, high: int, m: int, rarity: float) -> Floats:
     found = np.empty(mu.size)
     i, last = 0, mu.size - 1
     while i < last:
-        size = min(48 if state.size < 2000 else 96, last - i)
-        # Where the means bend sharply nearly every path crosses, and `_leap` would lose digits.
-        while size > 1 and mu[i + size - 1] - mu[i + size] > 1.5 * (mu[i] - mu[i + 1]) + 0.25:
+        size = min(_BLOCK, last - i)
+        while size > 1 and _unsafe(mu[i : i + size + 1]):
             size //= 2
         means = mu[i] - mu[i : i + size + 1]
         found[i : i + size], state = _leap(state, means, gaps(i + size), rarity)
@@ -99,31 +102,81 @@ def weights(mu: Floats, high: int, m: int, rarity: float) -> Floats:
     return found
 
 
-@cache
-def _log_factorials(size: int) -> Floats:
-    return special.gammaln(np.arange(1.0, size + 1))
-
-
-def _small_poisson(x, mean):  # type: ignore[no-untyped-def]
-    table = _log_factorials(1 << int(x.max()).bit_length())
-    n = np.maximum(x, 0)
-    return np.exp(n * np.log(np.maximum(mean, 1e-300)) - mean - table[n]) * (x >= 0)
+def _unsafe(mu: Floats) -> bool:
+    """Would `_leap` overflow here, or lose digits? At a sharp bend nearly all paths meet gap 0."""
+    return bool(mu[0] - mu[-1] > 300 or mu[-2] - mu[-1] > 1.5 * (mu[0] - mu[1]) + 0.25)
 
 
 def _leap(state: Floats, means: Floats, gaps: int, rarity: float) -> tuple[Floats, Floats]:
     """Take a block of steps at once. `means[i]` points are expected in its first i steps.
 
-    Return the weight that first reaches gap 0 after 0, 1, ... steps, and the new state.
+    Move all paths freely, by one convolution, and then take away those that met gap 0. Return the
+    weight that first meets it after 0, 1, ... steps, and the first `gaps` entries of the new state.
     """
-    size, total = means.size - 1, float(means[-1])
-    most = min(math.ceil(total + reach(total, rarity)), gaps + size)
-    step = np.arange(size)
-    lag, at = step[:, None] - step, means[:-1, None]
-    near = state[:size]
-    visits = _small_poisson(lag[:, : near.size], at) @ near
-    first = dtrsv(_small_poisson(lag, at - means[:-1]).T, visits, trans=1, diag=1)
-    free = np.convolve(state, _small_poisson(np.arange(max(most, size) + 1), total))
-    free = free[size : size + gaps]
-    out = np.arange(min(most, free.size))
-    free[: out.size] -= first @ _small_poisson((size - step)[:, None] + out, total - at)
+    size, total, at = means.size - 1, float(means[-1]), means[:-1]
+
+    # A free path is at gap 0 after i steps if it starts at gap i - n and finds n points.
+    starts = np.zeros(2 * size)
+    starts[size - 1 : size - 1 + min(size, state.size)] = state[:size]
+    terms = _powers(at, size) * _hankel(starts, size, size)[::-1]
+    visits = (_INVERSE_FACTORIALS[:size] @ terms) * np.exp(-at)
+
+    # Each visit follows a first one at some step j <= i, with i - j points found between.
+    i, j, lag, inverse_factorial = _pairs(size)
+    between = at[i] - at[j]
+    returns = np.exp(lag * np.log(between + 1e-300) - between) * inverse_factorial
+    first = dtpsv(size, returns, visits, trans=1, diag=1)
+
+    most = max(min(math.ceil(total + reach(total, rarity)), gaps + size), size)  # points in a block
+    kernel = np.append(math.exp(-total), total / np.arange(1.0, most + 1)).cumprod()
+    free = _convolve(state, kernel)[size : size + gaps]
+
+    # From gap 0 with r steps to go, a path ends at gap g if it finds r + g points.
+    rest, r = total - at[::-1], np.arange(1.0, size + 1)
+    ends = min(math.ceil((rest - r).max() + reach(total, rarity)) + 1, free.size)
+    if ends > 0:
+        level = first[::-1] * rest**r * np.exp(-rest) * _INVERSE_FACTORIALS[1 : size + 1]
+        free[:ends] -= (_powers(rest / r, ends) * _rises()[:ends, :size]) @ level
     return np.maximum(first, 0), np.maximum(free, 0)
+
+
+@cache
+def _pairs(size: int) -> tuple[Indices, Indices, Floats, Floats]:
+    """All steps j <= i of a block, row by row, with i - j and 1 / (i - j)!."""
+    i, j = np.tril_indices(size)
+    return i, j, (i - j).astype(float), _INVERSE_FACTORIALS[i - j]
+
+
+@cache
+def _rises() -> Floats:
+    """r^g r! / (r + g)!, for g = 0, 1, ... down and r = 1, 2, ... across."""
+    g, r = np.ogrid[:2000, 1 : _BLOCK + 1]
+    return (r / (r + g)).cumprod(axis=0)
+
+
+def _powers(x: Floats, count: int) -> Floats:
+    """The rows x^0, ..., x^(count - 1). Doubling is several times faster than `cumprod`."""
+    powers, done = np.empty((count, x.size)), 1
+    powers[0] = 1
+    while done < count:
+        more = powers[done : 2 * done]
+        np.multiply(powers[: len(more)], powers[done - 1] * x, out=more)
+        done *= 2
+    return powers
+
+
+def _hankel(values: Floats, rows: int, columns: int, step: int = 1) -> Floats:
+    """The view whose entry (i, j) is values[step i + j]."""
+    return np.ndarray((rows, columns), float, values, strides=(8 * step, 8))
+
+
+def _convolve(long: Floats, short: Floats) -> Floats:
+    """`np.convolve`, as one matrix product where that pays. An FFT would drown small entries."""
+    if long.size < 400:
+        return np.convolve(long, short)
+    width, size = 32, long.size + short.size - 1
+    rows, span = -(-size // width), short.size + width - 1
+    padded, kernel = np.zeros(rows * width + span), np.zeros(span + width)
+    padded[short.size - 1 : size], kernel[width - 1 : span] = long, short[::-1]
+    bands = _hankel(kernel, width, span)[::-1].copy()
+    return (_hankel(padded, rows, span, width).copy() @ bands.T).ravel()[:size]

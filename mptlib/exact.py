@@ -17,6 +17,7 @@ __all__ = ["ExactLaw", "best_alpha", "exact_bh"]
 MAX_REJECTIONS = 10**7
 MAX_COUNTS = 2 * 10**6  # the length of `ExactLaw.counts`
 _TOLERANCE = 1e-15
+_NEARLY_ONE = 1 - 1e-9
 _EXAMPLE = "Regime(StudentT(3), C=1).model(p=0.001)"
 
 
@@ -100,7 +101,7 @@ def exact_bh(
     alpha
         The level, in [0, 1].
     tolerance
-        How much mass may be left out, from 1e-250 to 1e-3. A probability well above it is right
+        How much mass may be left out, from 1e-200 to 1e-3. A probability well above it is right
         in relative terms, however small.
 
     Examples
@@ -113,7 +114,7 @@ def exact_bh(
     """
     instance("model", model, TwoGroups, _EXAMPLE)
     m, alpha = whole("m", m), number("alpha", alpha, 0, 1, "[]")
-    tolerance = number("tolerance", tolerance, 1e-250, 1e-3, "[]")
+    tolerance = number("tolerance", tolerance, 1e-200, 1e-3, "[]")
     noise, p = model.noise, model.p
     if alpha in (0, 1):
         omega = 0.0 if alpha else math.inf
@@ -175,14 +176,14 @@ def best_alpha(model: TwoGroups, m: int | float) -> float:
     m = whole("m", m)
     oracle = model.rates(model.oracle_threshold())
     t = oracle.type1
-    if t in (0, 1) or m == 1:
+    if m == 1 or not 0 < t < _NEARLY_ONE:
         return t
 
     # BH's cutoff alpha J / m rises with alpha, and a cutoff's risk falls until the oracle's t and
     # then rises. So at the best level, m t / alpha is a count that the oracle might well make.
     mu = m * ((1 - model.p) * t + model.p * oracle.power)
     spread = _crossing.reach(mu, -math.log(_TOLERANCE)) + 1
-    ends = m * t / min(mu + spread, m), min(m * t / max(mu - spread, 1), 1 - 1e-9)
+    ends = m * t / min(mu + spread, m), min(m * t / max(mu - spread, 1), _NEARLY_ONE)
     start, stop = logit(ends)
 
     def risks(x: float) -> tuple[float, float]:
@@ -208,4 +209,5 @@ def best_alpha(model: TwoGroups, m: int | float) -> float:
         )
         for i in dips
     ]
-    return float(expit(min(fits, key=lambda fit: fit.fun).x))
+    best = min(fits, key=lambda fit: fit.fun)
+    return float(expit(best.x)) if best.fun < risks(math.inf)[0] else 1.0

@@ -1,0 +1,64 @@
+"""The exact law of BH against one brute-force replicate, and how its cost grows."""
+
+from functools import partial
+
+from scipy.stats import false_discovery_control
+
+import mptlib as mpt
+
+from . import Row, peak_bytes, seconds
+
+REGIME = mpt.Regime(mpt.StudentT(3), C=1)
+
+
+def replicate(model, m, alpha):
+    x, _ = model.sample(m, rng=1)
+    return false_discovery_control(model.noise.pvalues(x)) <= alpha
+
+
+def growth(label, small, large, target):
+    """Time and memory of two laws, each given by the arguments of `exact_bh`."""
+    calls = [partial(mpt.exact_bh, *arguments) for arguments in (large, small)]
+    many, few = (f"{law.counts @ law.pmf:,.0f}" for law in (call() for call in calls))
+    case = f"exact_bh {label}, {many} / {few} expected rejections"
+    yield Row(f"{case}: time", *(seconds(call, 3) for call in calls), target)
+    yield Row(f"{case}: memory", *map(peak_bytes, calls), target, "B")
+
+
+def rows():
+    for noise in mpt.StudentT(3), mpt.Pareto(3), mpt.InverseGamma(3):
+        regime = mpt.Regime(noise, C=1)
+        case = regime.model(1e-3), 10**6, regime.optimal_alpha
+        yield Row(
+            f"one brute-force replicate / exact_bh, {type(noise).__name__}, m = 10^6, p = 10^-3",
+            seconds(partial(replicate, *case), 3),
+            seconds(partial(mpt.exact_bh, *case)),
+            ">= 10",
+        )
+
+    alpha, model = REGIME.optimal_alpha, REGIME.model(1e-3)
+    yield Row(
+        "exact_bh with 1,000 signals, m = 10^18 / m = 10^6",
+        seconds(partial(mpt.exact_bh, REGIME.model(1e-15), 10**18, alpha)),
+        seconds(partial(mpt.exact_bh, model, 10**6, alpha)),
+        "<= 2",
+    )
+    yield Row(
+        "exact_bh at m = 10^6, tolerance 1e-100 / 1e-15",
+        seconds(partial(mpt.exact_bh, model, 10**6, alpha, tolerance=1e-100)),
+        seconds(partial(mpt.exact_bh, model, 10**6, alpha)),
+    )
+    for small, large in (2e6, 2e8), (2e8, 1.8e10):
+        cases = [(model, m, alpha) for m in (small, large)]
+        yield from growth("at the optimal level", *cases, f"<= {large / small:g}")
+    for label, factor, sizes in ("at", 1, (1e9, 1e12)), ("1% above", 1.01, (1e10, 1e12)):
+        cases = [(model, m, factor * model.critical_alpha) for m in sizes]
+        yield from growth(f"{label} the critical level", *cases, "")
+
+    for m in 10**2, 10**6, 10**10:
+        model = REGIME.model(m**-0.5)
+        yield Row(
+            f"best_alpha / one exact_bh, m = {m:,}, p = m^-0.5",
+            seconds(partial(mpt.best_alpha, model, m), 3),
+            seconds(partial(mpt.exact_bh, model, m, alpha)),
+        )
