@@ -152,27 +152,28 @@ def _standardised(features: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     return scores, present
 
 
-def _r_squared(scores: Floats, present: NDArray[np.bool_], labels: Floats) -> Floats:
+def _r_squared(
+    scores: Floats, present: NDArray[np.bool_], labels: Floats, floor: Floats | float = 0
+) -> Floats:
     """The squared correlation of each feature (rows) with each labelling by 0 and 1 (columns).
 
     A feature with gaps gets the value that would give the same t statistic on all n samples.
+    That takes work, so a column that is surely at most `floor` gets only upper bounds.
     """
     n, k = labels.shape[1], labels[0].sum()
-    complete = present.all()
-    squares = (scores * math.sqrt(n / (k * (n - k))) if complete else scores) @ labels.T
-    squares *= squares
-    if complete:
-        return squares
-    # With w = n1 n2 / size, r^2 is squares / w, and we want (size - 2) r^2 over
-    # (n - 2) - (n - size) r^2. The steps work in place, since they are most of the cost.
+    if present.all():
+        r2 = (scores * math.sqrt(n / (k * (n - k)))) @ labels.T
+        return np.square(r2, out=r2)
     size = np.maximum(present.sum(axis=1, keepdims=True), 3.0)
-    bottom = present.astype(float) @ labels.T
-    bottom *= size - bottom
-    np.maximum(bottom, 1, out=bottom)  # if a group is empty, the sum of scores is 0 anyway
-    bottom *= (n - 2) / (size * (size - 2))
-    bottom -= (n - size) / (size - 2) * squares
-    squares /= bottom
-    return squares
+    low, high = np.maximum(size - (n - k), 1), np.minimum(k, size - 1)  # the smaller group's size
+    least = np.minimum(low * (size - low), high * (size - high))
+    r2 = (scores * np.sqrt(size / least)) @ labels.T
+    live = np.flatnonzero(np.square(r2, out=r2).max(axis=0) > floor)
+    for part in np.array_split(live, 4):  # small arrays stay in the cache
+        inside = present.astype(float) @ labels[part].T
+        own = r2.take(part, axis=1) * least / np.maximum(inside * (size - inside), 1)
+        r2[:, part] = (size - 2) * own / (n - 2 - (n - size) * own)
+    return r2
 
 
 def _exceedances(
@@ -183,7 +184,7 @@ def _exceedances(
     before = np.zeros(len(labels))  # each labelling's maximum over the earlier tiles
     for start in range(0, bars.size, _TILE):
         tile = slice(start, start + _TILE)
-        r2, bar = _r_squared(scores[tile], present[tile], labels), bars[tile]
+        r2, bar = _r_squared(scores[tile], present[tile], labels, before), bars[tile]
         np.maximum(r2[0], before, out=r2[0])
         before = r2.max(axis=0)
         # The bars rise, so most labellings clear all of a tile's or none. Only the rest need

@@ -73,13 +73,16 @@ def test_missing_values_are_left_out_feature_by_feature(table):
     assert_array_equal(westfall_young(data / 10, np.arange(len(data)) < k), by_definition(data, k))
 
 
-def test_many_tiles_and_blocks(monkeypatch):
+@pytest.mark.parametrize("gaps", [0, 0.03, 0.3])
+@pytest.mark.parametrize("k", [2, 4])
+def test_many_tiles_and_blocks(monkeypatch, gaps, k):
     monkeypatch.setattr(permutation, "_TILE", 4)
     monkeypatch.setattr(permutation, "_BLOCK", 10)
-    data = np.random.default_rng(1).integers(0, 9, (9, 23)).astype(float)
-    data[:4] += np.arange(23) // 2
-    data[2, ::5] = np.nan
-    assert_array_equal(westfall_young(data, np.arange(9) < 4), by_definition(data, 4))
+    rng = np.random.default_rng(1)
+    data = rng.integers(0, 9, (9, 23)).astype(float)
+    data[:k] += np.arange(23) // 2
+    data[rng.random(data.shape) < gaps] = np.nan
+    assert_array_equal(westfall_young(data, np.arange(9) < k), by_definition(data, k))
 
 
 @pytest.mark.parametrize("name", ["balanced", "unbalanced", "tied", "gaps"])
