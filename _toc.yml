@@ -1,6 +1,9 @@
 format: jb-book
 root: book/welcome
 parts:
+  - caption: A primer
+    chapters:
+      - file: notebooks/primer
   - caption: The paper
     chapters:
       - file: notebooks/introduction
@@ -15,4 +18,8 @@ parts:
       - file: book/explorer
   - caption: Reference
     chapters:
+      - file: book/notation
+      - file: book/corrections
+      - file: book/api
       - file: book/teaching
+      - file: book/contributing
