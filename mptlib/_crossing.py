@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import special
 from scipy.linalg.blas import dtpsv
 
@@ -26,7 +26,7 @@ _INVERSE_FACTORIALS = np.array([1 / math.factorial(n) for n in range(_BLOCK + 1)
 _GRID = np.linspace(0, 1, 49)
 
 
-def _deviance(x: Floats, mean: ArrayLike, excess: Floats) -> Floats:
+def _deviance(x: Floats, mean: Floats, excess: Floats) -> Floats:
     """x log(x / mean) - excess, where excess = x - mean is given with digits of its own."""
     with np.errstate(all="ignore"):
         return np.where(x > 0, x * np.log1p(np.maximum(excess / mean, 2e-16 - 1)), 0) - excess
@@ -77,7 +77,7 @@ def weights(mu: Floats, high: int, m: int, rarity: float) -> Floats:
 
     The paths that are dropped on the way have a total chance below 2 exp(-rarity).
     """
-    rarity += math.log(mu.size)  # shared out among the blocks
+    rarity += math.log(2 * mu.size)  # at most three cuts are made for each count
 
     def gaps(i: int) -> int:
         """How many gaps, from 0 on, carry mass at k = high - i."""

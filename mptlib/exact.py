@@ -207,7 +207,7 @@ def best_alpha(model: TwoGroups, m: int | float) -> float:
             bounds=(grid[max(i - 1, 0)], grid[min(i + 1, len(scan) - 1)]),
             options={"xatol": 1e-6},
         )
-        for i in dips
+        for i in dips.tolist()
     ]
     best = min(fits, key=lambda fit: fit.fun)
     return float(expit(best.x)) if best.fun < risks(math.inf)[0] else 1.0

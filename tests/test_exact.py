@@ -287,7 +287,7 @@ def test_best_level_at_the_ends():
 
 def test_best_level_on_a_curve_that_is_flat_to_rounding():
     # Signals are so rare that BH finds one or none, and its cutoff is alpha / m.
-    model, m = mpt.Regime(mpt.Pareto(100), C=1).model(1e-20), 1e6
+    model, m = mpt.Regime(mpt.Pareto(100), C=1).model(1e-80), 1e6
     oracle = model.rates(model.oracle_threshold())
     assert oracle.power < 1e-20
     assert mpt.best_alpha(model, m) == pytest.approx(m * oracle.type1, rel=1e-4, abs=0)
