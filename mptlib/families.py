@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from ._checks import Floats, number
+from ._interpolation import WORTHWHILE, interpolated
 from ._labels import unwrap
 from ._roots import solve_increasing
 
@@ -47,6 +48,7 @@ class Family(ABC):
 
     gamma: float
     symmetric: ClassVar[bool] = False
+    _costly: ClassVar[bool] = False  # a smooth tail that is slow enough to be worth a table
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "gamma", number("gamma", self.gamma))
@@ -132,7 +134,7 @@ class Family(ABC):
         >>> Pareto(gamma=2).pvalues([0, 1, 9])
         array([1.  , 0.25, 0.01])
         """
-        return self._of_data(self.tail, x, scale)
+        return self._of_data(x, scale, log=False)
 
     def log_pvalues(self, x: ArrayLike, scale: float = 1.0) -> Any:
         """The logarithms of `pvalues`, finite where those underflow.
@@ -142,12 +144,16 @@ class Family(ABC):
         >>> round(StudentT(gamma=1000).log_pvalues(60), 3)
         -766.586
         """
-        return self._of_data(self.log_tail, x, scale)
+        return self._of_data(x, scale, log=True)
 
-    def _of_data(self, formula: Any, x: ArrayLike, scale: float) -> Any:
+    def _of_data(self, x: ArrayLike, scale: float, log: bool) -> Any:
         values, dress = unwrap("x", x, low=-math.inf if self.symmetric else 0)
         with np.errstate(over="ignore"):
-            return dress(formula(np.abs(values) / number("scale", scale)))
+            z = np.abs(values) / number("scale", scale)
+        if self._costly and z.size >= WORTHWHILE:
+            logs = interpolated(self.log_tail, z)
+            return dress(logs if log else np.exp(logs, out=logs))
+        return dress(self.log_tail(z) if log else self.tail(z))
 
 
 class StudentT(Family):
@@ -160,6 +166,7 @@ class StudentT(Family):
     """
 
     symmetric = True
+    _costly = True
 
     @property
     def _log_peak(self) -> float:
@@ -248,6 +255,8 @@ class InverseGamma(Family):
     >>> round(InverseGamma(gamma=3).tail_constant, 6)
     0.5
     """
+
+    _costly = True
 
     @property
     def log_tail_constant(self) -> float:

@@ -142,13 +142,16 @@ def _descend(
     here, chance = counts, cdf
     k = counts[0] + counts[1]
     while live.size:
-        t = np.minimum(alpha * (k / m), chance[0])
+        # Replicates soon share few values of k, and the noise's quantiles are the costly part.
+        shared = np.ptp(k) < k.size
+        ks, which = (np.arange(k.min(), k.max() + 1), k - k.min()) if shared else (k, slice(None))
+        t = alpha * (ks / m)
         omega = model.noise.inverse_tail(t)
-        lower = np.stack([t, np.minimum(model.noise.tail(omega / model.theta), chance[1])])
+        lower = np.minimum(np.stack([t, model.noise.tail(omega / model.theta)])[:, which], chance)
         here = rng.binomial(here, lower / np.maximum(chance, 1e-320))
         counts[:, live], cdf[:, live] = here, lower
         gap = k - here[0] - here[1]
-        k -= _leap(model, m, k, gap, omega, here, lower)
+        k -= _leap(model, m, k, gap, omega[which], here, lower)
         going = np.flatnonzero(gap)
         live, k, here, chance = live[going], k[going], here[:, going], lower[:, going]
 

@@ -56,6 +56,19 @@ def test_pvalues_match_scipy_and_are_uniform_under_the_null(noise, peer):
     assert stats.kstest(noise.pvalues(x), "uniform").pvalue > 1e-3
 
 
+@pytest.mark.parametrize("gamma", [0.2, 1, 4.3, 100, 1e5])
+@pytest.mark.parametrize("family", [mpt.StudentT, mpt.InverseGamma])
+def test_long_arrays_get_the_pvalues_of_short_ones(family, gamma):
+    noise, rng = family(gamma), np.random.default_rng(1)
+    wide = [0, np.nan, np.inf, *2.0 ** np.arange(-30, 60), *2 ** rng.uniform(-30, 60, 29_907)]
+    x = np.column_stack([wide, noise.draw(30_000, rng)])
+    logs = np.column_stack([noise.log_pvalues(column) for column in x.T])
+    np.testing.assert_allclose(noise.log_pvalues(x), logs, rtol=2e-11)
+    np.testing.assert_allclose(noise.log_pvalues(x), logs, rtol=2e-13, atol=2e-13)
+    np.testing.assert_allclose(noise.pvalues(x), np.exp(logs), rtol=1e-10, atol=1e-305)
+    assert np.nanmax(noise.pvalues(x)) == 1
+
+
 @pytest.mark.parametrize("noise", [noise for noise, _ in PEERS], ids=repr)
 def test_the_ends_and_missing_values(noise):
     x = [0, np.inf, np.nan]
