@@ -52,8 +52,9 @@ sphinx:
       papersize: a4paper
       extraclassoptions: oneside
       figure_align: H
+      fncychap: ""
       makeindex: ""
       printindex: ""
       preamble: \usepackage{printed}
-      fvset: \fvset{fontsize=\fontsize{7.8}{9.8}\selectfont}  # 100 columns to the line
+      fvset: \fvset{fontsize=\fontsize{9.1}{10}\selectfont}  # 100 columns to the line
       sphinxsetup: hmargin=2cm, verbatimforcewraps, verbatimwithframe=false, VerbatimColor={gray}{0.95}

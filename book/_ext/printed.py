@@ -1,11 +1,14 @@
 """What the PDF needs that the site does not: visible solutions, and tables that fit the page."""
 
+from pathlib import Path
 from typing import Any
 
+import matplotlib
 from bs4 import BeautifulSoup
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
+from sphinx.config import Config
 from sphinx.util import texescape
 
 LONG_TEXT = 32  # a column with more characters than this in a cell is wrapped
@@ -59,7 +62,7 @@ def make_preface(welcome: nodes.section) -> None:
     """Sphinx would drop the first page's title, and make a chapter of each of its sections."""
     for section in [child for child in welcome if isinstance(child, nodes.section)]:
         section.replace_self([nodes.rubric("", "", *section[0]), *section[1:]])
-    welcome.insert(1, latex(r"\chapter*{Welcome}"))
+    welcome.insert(1, latex(r"\chapter*{Welcome}\markboth{Welcome}{}"))
 
 
 def adapt(app: Sphinx, doctree: nodes.document, page: str) -> None:
@@ -91,7 +94,14 @@ def share_width(table: nodes.table) -> None:
         spec["colwidth"] = round(10 * (3 + max(map(len, column))) ** 0.6)
 
 
+def add_fonts(app: Sphinx, config: Config) -> None:
+    """Matplotlib ships a typewriter font that is darker than TeX's, and has more symbols."""
+    fonts = Path(matplotlib.get_data_path(), "fonts", "ttf").glob("DejaVuSansMono*.ttf")
+    config.latex_additional_files += map(str, fonts)
+
+
 def setup(app: Sphinx) -> dict[str, Any]:
+    app.connect("config-inited", add_fonts)
     app.connect("doctree-read", offer_latex_tables)
     app.connect("doctree-read", mark_parts)
     app.connect("doctree-resolved", adapt)

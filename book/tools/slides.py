@@ -3,26 +3,34 @@
 This module chooses the blocks. The script in deck.html measures them and deals them onto slides.
 """
 
+import base64
+import io
+import math
+import re
 import shutil
 from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode
+from PIL import Image
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
+from scipy.ndimage import distance_transform_edt
 
 from . import NOTEBOOKS, copies
 
 LONGEST_PARAGRAPH = 45  # words
 LONGEST_CODE = 5  # lines
+MATHS_AND_STOP = re.compile(r'<span class="math inline">[^<]*</span>[,.;:?)]+')  # not to be parted
 
 
 def delimit(latex: str, options: dict[str, Any]) -> str:
@@ -45,7 +53,22 @@ def block(html: str, kind: str = "") -> str:
 
 
 def render(node: SyntaxTreeNode) -> str:
-    return MARKDOWN.renderer.render(node.to_tokens(), MARKDOWN.options, {})
+    html = MARKDOWN.renderer.render(node.to_tokens(), MARKDOWN.options, {})
+    return MATHS_AND_STOP.sub(r'<span style="white-space: nowrap">\g<0></span>', html)
+
+
+def panels(png: str) -> Iterator[str]:
+    """Cut a tall figure into pieces of a slide's shape, through the widest blank bands."""
+    image = Image.open(io.BytesIO(base64.b64decode(png)))
+    count = math.ceil(image.height / image.width / 0.6) if image.height > image.width else 1
+    ink = (np.asarray(image.convert("L")) < 250).any(axis=1)
+    clearance = distance_transform_edt(~ink)
+    rows, cuts = np.arange(image.height), [0, image.height]
+    for target in np.arange(1, count) * image.height / count:
+        cuts.append(int(np.argmax(clearance * (abs(rows - target) < 0.2 * image.height / count))))
+    for top, bottom in pairwise(sorted(set(cuts))):
+        image.crop((0, top, image.width, bottom)).save(piece := io.BytesIO(), "png")
+        yield base64.b64encode(piece.getvalue()).decode()
 
 
 def prose_blocks(source: str, all_shown: bool, before_result: bool = False) -> Iterator[str]:
@@ -56,16 +79,15 @@ def prose_blocks(source: str, all_shown: bool, before_result: bool = False) -> I
         in_proof = node.type != "heading" and (in_proof or text.startswith("**Proof"))
         after = node.next_sibling
         leads = text.endswith(":") or (after.type == "math_block" if after else before_result)
-        if in_proof:
-            yield block(html, "note")
-            in_proof = r"\square" not in html
-        elif node.type == "heading":
+        needed = all_shown or in_proof or not text or text.startswith("**") or text[0].islower()
+        in_proof &= r"\square" not in html
+        if node.type == "heading":
             yield block(html, "heading")
         elif node.type == "bullet_list":
             yield from (block(f"<ul>{render(item)}</ul>") for item in node.children)
         elif text and leads:
             yield block(html, "lead")
-        elif all_shown or not text or text.startswith("**") or text[0].islower():
+        elif needed:
             yield block(html)
         else:
             yield block(html, "optional" if len(text.split()) <= LONGEST_PARAGRAPH else "note")
@@ -82,9 +104,10 @@ def code_blocks(cell: NotebookNode) -> Iterator[str]:
         data = output.get("data", {"text/plain": output.get("text", "")})
         if "image/png" in data:
             alt = escape(cell.metadata.get("mystnb", {}).get("image", {}).get("alt", ""))
-            image = f'<img src="data:image/png;base64,{data["image/png"]}" alt="{alt}">'
             text = MARKDOWN.renderInline(copies.caption(cell))
-            yield block(f"<figure>{image}<figcaption>{text}</figcaption></figure>", "figure")
+            for png in panels(data["image/png"]):
+                image = f'<img src="data:image/png;base64,{png}" alt="{alt}">'
+                yield block(f"<figure>{image}<figcaption>{text}</figcaption></figure>", "figure")
         elif "text/html" in data:
             yield block(data["text/html"])
         elif "text/markdown" in data:

@@ -88,7 +88,7 @@ function legibility() {
     const values = luminances(200);
     return contrast([values[0], Math.min(...values)]) < 4.5;
   }
-  const written = new Set(texts(".headerlink, button, kbd, pre > span, mjx-container").map((node) => node.parentElement));
+  const written = new Set(texts(".headerlink, button, form, pre > span, mjx-container").map((node) => node.parentElement));
   return [
     ...[...written].filter(faintText).map(describe("faint text")),
     ...all("img").filter((image) => image.naturalWidth && faintFigure(image)).map(describe("faint figure")),

@@ -120,7 +120,8 @@ def test_slides(built, serve, visit, inspect, name):
             bool(copies.caption(cell)) and not copies.is_solution(cell)
             for cell in copies.read(NOTEBOOKS / f"{name}.ipynb").cells
         )
-        assert page.locator("section figcaption:not(:empty)").count() == figures
+        alts = page.locator("section img").evaluate_all("images => images.map(i => i.alt)")
+        assert len(set(alts) - {""}) == figures
 
 
 def test_slides_work_from_disk_and_the_fit_check_can_fail(built, visit, inspect):

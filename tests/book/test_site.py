@@ -99,7 +99,7 @@ def test_explorer_follows_its_sliders_and_the_library(site, visit):
         parts = [".risk", "circle", ".floor"]
         return [page.locator(f"svg .finite {part}").evaluate("e => e.outerHTML") for part in parts]
 
-    for label in "Tests m", "Family", "Tail index", "Difficulty":
+    for label in "Tests m", "Tail index", "Family", "Difficulty":
         before = drawn()
         page.get_by_label(label).press("ArrowRight")
         assert all(old != new for old, new in zip(before, drawn(), strict=True)), label
