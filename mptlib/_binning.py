@@ -34,7 +34,7 @@ def outliers(ordered: Floats, center: float | None) -> tuple[int, int]:
     """How many of the lowest and of the highest values are cut off from the rest by a vast gap.
 
     In any polynomial tail, i times the gap between the i-th and (i + 1)-th largest log abs(x) is
-    exponential, with one mean for all i. Noise passes 15 times that mean in 1 data set in 10^4.
+    exponential, with one mean for all i. Noise tops 15 times that mean in about 1 set in 10^4.
     """
     _, rest = _heap(ordered, center)
     origin, _ = _bulk(rest, center)

@@ -79,9 +79,10 @@ class Detection:
     blended: bool
 
     def __repr__(self) -> str:
-        name, gamma = type(self.noise).__name__, self.noise.gamma
+        law = f"{type(self.noise).__name__}, gamma {self.noise.gamma:.3g}"
+        digits = 4 + int(math.log10(min(max(abs(self.center) / self.scale, 1), 1e12)))
         lines = {
-            "noise": f"{name}, gamma {gamma:.3g}, centre {self.center:.4g}, scale {self.scale:.4g}",
+            "noise": f"{law}, centre {self.center:.{digits}g}, scale {self.scale:.4g}",
             "signals": "no evidence of a second group",
         }
         if self.blended:
@@ -142,7 +143,7 @@ def detect(
         The loss of a false discovery over the loss of a missed signal, > 0.
     fdr
         A target in (0, 1), in place of `delta`: make as many discoveries as keep `expected_fdr`
-        at or below it.
+        at or below it (Sun and Cai, 2007).
     gamma, scale, center
         What you know of the noise. The rest is fitted, with gamma in [0.05, 1000]. Given
         `scale`, signals may be a majority, or barely wider than the nulls. A one-sided family

@@ -90,6 +90,7 @@ def test_without_evidence_there_is_no_model():
     assert fitted == pytest.approx(stats.t.fit(5 + 2 * NOISE, 3, loc=5, scale=2), rel=0.02)
     assert repr(result).startswith("0 discoveries in 5,000 values")
     assert "no evidence" in repr(result)
+    assert f"centre {1e6 + detect(NOISE).center:.2f}"[:-1] in repr(detect(1e6 + NOISE))
 
 
 def test_a_blend_of_scales_is_not_taken_for_signals():

@@ -52,7 +52,7 @@ def tail_fit(x: ArrayLike, result: Detection, ax: Axes | None = None) -> Axes:
     size = distance.size - result.heaped
     ranks = np.unique(np.geomspace(1, max(0.8 * size, 1), 300).astype(int))
     points = np.unique(distance[ranks - 1])
-    points = points[points > 1e-3 * points[-1:].clip(None, distance[size // 2])]
+    points = points[points > 1e-3 * distance[size // 2]]  # a log axis has no room for zeros
     beyond = distance.size - distance[::-1].searchsorted(points)
     label = f"data, less {result.outliers} far out" if result.outliers else "data"
     ax.loglog(points, beyond / result.m, "o", color="0.55", markersize=3, label=label)

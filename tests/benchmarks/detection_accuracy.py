@@ -1,7 +1,8 @@
 """How well `detect` decides, as Markdown tables: python -m tests.benchmarks.detection_accuracy
 
-It takes about six minutes. Each figure is a mean over data sets, with its standard error. The
-constants in mptlib/_mixture.py were chosen on other seeds, and without the settings drawn here.
+It takes about five minutes. Each figure is a mean over data sets, with its standard error. The
+constants in mptlib/_mixture.py were chosen on other seeds, and without the settings that
+`off_grid` draws.
 """
 
 import itertools
@@ -143,6 +144,20 @@ def main():
     )
     title = "Realised FDR, m = 10,000 and p = 0.01 (100 sets)"
     table(title, [f"fdr = {fdr}" for fdr in targets], rows)
+
+    hardest()
+
+
+def hardest():
+    """Settings picked to hurt: the signals are worth finding, but the evidence for them is thin."""
+    rng, shares = np.random.default_rng(SEED + 1), [0.002, 0.01, 0.1, 0.3]
+    regimes = [(StudentT(2), 2), (StudentT(3), 2), (StudentT(10), 10), (Pareto(3), 1)]
+    rows = (
+        (regime, [risk_ratio(regime.model(p), 10**4, 100, rng) for p in shares])
+        for regime in itertools.starmap(mpt.Regime, regimes)
+    )
+    title = "Risk over the oracle's in the least favourable settings found, m = 10,000 (100 sets)"
+    table(title, [f"p = {p}" for p in shares], rows)
 
 
 if __name__ == "__main__":
