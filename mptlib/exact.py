@@ -74,8 +74,11 @@ class ExactLaw:
         return plain(np.minimum(beyond[np.searchsorted(closeness[order], -eps)], 1))
 
     def __repr__(self) -> str:
+        model = self.model
         return (
-            f"BH at level {self.alpha:.4g} on m = {self.m:,} from {self.model}\n"
+            f"BH at level {self.alpha:.4g} on m = {self.m:,} tests\n"
+            f"  model                {model.noise}, p = {model.p:.4g}, u = {model.u:.4g}, "
+            f"delta = {model.delta:.4g}\n"
             f"  expected rejections  {self.counts @ self.pmf:.6g}\n"
             f"  no discovery         {self.no_discovery:.4g}\n"
             f"  FDR                  {self.fdr:.4g}\n"
