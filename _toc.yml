@@ -13,6 +13,8 @@ parts:
       - file: notebooks/discussion
   - caption: Beyond the paper
     chapters:
+      - file: notebooks/finite_m
+      - file: notebooks/detection
       - file: notebooks/stock_returns
       - file: notebooks/your_data
       - file: book/explorer
@@ -21,5 +23,7 @@ parts:
       - file: book/notation
       - file: book/corrections
       - file: book/api
+      - file: book/accuracy
       - file: book/teaching
       - file: book/contributing
+      - file: book/bibliography
