@@ -51,7 +51,7 @@ def estimate_C0(
         (a1, a2). By default the lower half of the noise or, for the printed form, which needs a
         power law there, (a, 2 a) with S(a) = sqrt(S(b)).
     b
-        By default the point beyond which the data most clearly exceed the noise.
+        By default the middle of the stretch where the data most clearly exceed the noise.
     corrected
         False gives (6.3) as printed, which is inconsistent.
 
@@ -94,7 +94,7 @@ def estimate_C0(
 
 
 def _clearest_excess(z: Floats, noise: Family) -> float:
-    """The b at which the count beyond b most exceeds that of pure noise, in standard errors."""
+    """The middle of the stretch where the count beyond b most clearly exceeds that of noise."""
     chances = 2 ** -np.arange(3, 64, 0.25)
     points = noise.inverse_tail(chances)
     tail = np.sort(z[z > points[0]])
@@ -102,7 +102,9 @@ def _clearest_excess(z: Floats, noise: Family) -> float:
     excess = (counts - z.size * chances) / np.sqrt(np.maximum(counts, 1))
     if excess.max() < _CLEAR:
         raise ValueError(f"no C fits: the {z.size:,} values of x show no clear excess over {noise}")
-    return float(points[np.argmax(excess)])
+    # The very peak is drawn to chance bumps, which would bias the estimate up by a fifth or more.
+    weights = np.maximum(excess - excess.max() / 2, 0)
+    return float(noise.inverse_tail(np.exp(np.average(np.log(chances), weights=weights))))
 
 
 def _window(window: ArrayLike | None, noise: Family, b: float, corrected: bool) -> list[float]:

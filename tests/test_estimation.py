@@ -41,6 +41,13 @@ def test_the_default_windows_leave_no_bias(noise, C, delta):
     assert estimate == pytest.approx(model.v / model.theta**noise.gamma, rel=0.03)
 
 
+def test_choosing_b_from_noisy_data_leaves_no_bias():
+    model = mpt.Regime(T3, C=3).model(p=0.02)
+    estimates = [mpt.estimate_C0(model.sample(50_000, rng=seed)[0], T3) for seed in range(150)]
+    errors = np.log(np.array(estimates) * model.theta**3 / model.v)
+    assert abs(errors.mean()) < 3 * errors.std() / np.sqrt(errors.size)
+
+
 @given(st.integers(-200, 200), st.integers(0, 100))
 def test_units_order_signs_and_missing_values_do_not_matter(power, seed):
     x = np.random.default_rng(seed).permutation(np.append(-X, np.nan)) * 2.0**power
