@@ -31,7 +31,8 @@ unexport CSV COLUMN
 report: export REPORT_CSV := $(value CSV)
 report: export REPORT_COLUMN := $(value COLUMN)
 report: $(READY)
-	@$(PY) -m book.tools.report $${REPORT_CSV:+"$$REPORT_CSV"} $${REPORT_COLUMN:+"$$REPORT_COLUMN"} $(PARAMS)
+	@$(PY) -m book.tools.report $${REPORT_CSV:+"path=$$REPORT_CSV"} \
+		$${REPORT_COLUMN:+"column=$$REPORT_COLUMN"} $(PARAMS)
 
 course pdf refresh: $(READY)
 	$(PY) -m book.tools.$@

@@ -36,6 +36,7 @@ sphinx:
   config:
     myst_heading_anchors: 3
     numfig: false  # figure numbers would clash with those of the paper
+    nb_render_markdown_format: myst
     html_use_index: false
     html_domain_indices: false
     html_static_path: [book/_static]
@@ -45,6 +46,7 @@ sphinx:
     autodoc_typehints: none
     default_role: code
     napoleon_use_ivar: true
+    napoleon_attr_annotations: false
     latex_additional_files: [book/_ext/printed.sty]
     latex_domain_indices: false
     latex_table_style: [booktabs]

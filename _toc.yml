@@ -9,6 +9,7 @@ parts:
       - file: notebooks/introduction
       - file: notebooks/oracle_risk
       - file: notebooks/thresholding
+      - file: notebooks/procedures
       - file: notebooks/simulations
       - file: notebooks/discussion
   - caption: Beyond the paper

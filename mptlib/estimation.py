@@ -11,8 +11,6 @@ from ._roots import solve_increasing
 from .families import Family
 from .regime import check_polynomial
 
-__all__ = ["estimate_C0"]
-
 _CLEAR = 4  # standard errors by which the default far window must hold more than noise explains
 
 

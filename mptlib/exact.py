@@ -12,8 +12,6 @@ from . import _crossing
 from ._checks import Floats, instance, number, plain, whole, within
 from .model import Rates, TwoGroups
 
-__all__ = ["ExactLaw", "best_alpha", "exact_bh"]
-
 MAX_REJECTIONS = 10**7
 MAX_COUNTS = 2 * 10**6  # the length of `ExactLaw.counts`
 _TOLERANCE = 1e-15

@@ -108,7 +108,7 @@ class TwoGroups:
 
     @property
     def bfdr_floor(self) -> float:
-        """beta* (4.3): every finite threshold has a larger BFDR."""
+        """beta* of (4.3). Every finite threshold has a larger BFDR."""
         return float(expit(-logit(self.p) - self._log_ceiling))
 
     @property

@@ -17,8 +17,6 @@ from numpy.typing import ArrayLike, NDArray
 from ._checks import Floats, Seed, generator, whole
 from ._labels import unwrap
 
-__all__ = ["westfall_young"]
-
 MAX_PERMUTATIONS = 10**9
 _TIE = 1e-9  # correlations closer than this are equal but for rounding
 _TILE = 64  # features at a time, so that a block's statistics stay in the cache

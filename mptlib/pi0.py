@@ -11,8 +11,6 @@ from ._batch import Batch, choice, count, scaled, times
 from ._checks import Floats, number
 from ._roots import solve_increasing
 
-__all__ = ["estimate_pi0", "qvalues"]
-
 _METHODS = "safe", "storey", "smoother", "bootstrap"
 _GRID = np.minimum(0.05 + 0.05 * np.arange(19), 0.95)  # R's seq(0.05, 0.95, 0.05), to the bit
 

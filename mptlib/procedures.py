@@ -12,8 +12,6 @@ from ._batch import BLOCK, Batch, choice, count, scaled, times
 from ._checks import Floats, number
 from ._sorting import SHORT, presorted
 
-__all__ = ["Discoveries", "adjust", "benjamini_hochberg"]
-
 
 def adjust(
     pvalues: ArrayLike,

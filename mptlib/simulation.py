@@ -45,7 +45,7 @@ class Simulation:
 
     @property
     def rates(self) -> Rates:
-        """Estimates, each a ratio of totals: `type2` is all misses over all signals.
+        """Estimates, each a ratio of totals, so that `type2` is all misses over all signals.
 
         `type2`, `power` and `risk` are NaN if no replicate held a signal.
         """

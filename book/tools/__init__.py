@@ -7,4 +7,7 @@ from traitlets.config import Config
 ROOT = Path(__file__).resolve().parents[2]
 NOTEBOOKS = ROOT / "notebooks"
 OUTPUT = ROOT / "_output"
-KERNEL = Config({"KernelManager": {"transport_encryption": "auto"}})
+KERNEL = Config()
+KERNEL.KernelManager.transport_encryption = "auto"
+# Shutting down interrupts the kernel, which would log that as an error after a good run.
+KERNEL.NotebookClient.extra_arguments = ["--IPKernelApp.log_level=CRITICAL"]

@@ -1,5 +1,16 @@
 """Figures. They need Matplotlib, so `import mptlib` leaves them out: `from mptlib import plots`."""
 
-from .pvalues import *  # noqa: F403
-from .style import *  # noqa: F403
-from .tails import *  # noqa: F403
+from .pvalues import discoveries, pvalue_histogram, step_up
+from .style import LOG_BH, OPTIMAL_BH, ORACLE, use_style
+from .tails import tail_fit
+
+__all__ = [
+    "LOG_BH",
+    "OPTIMAL_BH",
+    "ORACLE",
+    "discoveries",
+    "pvalue_histogram",
+    "step_up",
+    "tail_fit",
+    "use_style",
+]

@@ -13,8 +13,6 @@ from .._labels import unwrap
 from ..pi0 import estimate_pi0
 from ..procedures import adjust, benjamini_hochberg
 
-__all__ = ["discoveries", "pvalue_histogram", "step_up"]
-
 _POINTS = 2000  # more than a figure can resolve along one axis
 _NAMES = {"bh": "BH", "by": "BY"}
 

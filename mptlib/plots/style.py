@@ -4,8 +4,6 @@ from typing import Any
 
 import matplotlib.style
 
-__all__ = ["LOG_BH", "OPTIMAL_BH", "ORACLE", "use_style"]
-
 ORACLE: dict[str, Any] = {"color": "#D55E00", "linestyle": "-"}
 OPTIMAL_BH: dict[str, Any] = {"color": "#0072B2", "linestyle": "--"}
 LOG_BH: dict[str, Any] = {"color": "#009E73", "linestyle": ":"}

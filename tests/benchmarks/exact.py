@@ -2,18 +2,12 @@
 
 from functools import partial
 
-from scipy.stats import false_discovery_control
-
 import mptlib as mpt
 
 from . import Row, peak_bytes, seconds
+from .simulation import brute_force
 
 REGIME = mpt.Regime(mpt.StudentT(3), C=1)
-
-
-def replicate(model, m, alpha):
-    x, _ = model.sample(m, rng=1)
-    return false_discovery_control(model.noise.pvalues(x)) <= alpha
 
 
 def growth(label, small, large, target):
@@ -31,7 +25,7 @@ def rows():
         case = regime.model(1e-3), 10**6, regime.optimal_alpha
         yield Row(
             f"one brute-force replicate / exact_bh, {type(noise).__name__}, m = 10^6, p = 10^-3",
-            seconds(partial(replicate, *case), 3),
+            seconds(partial(brute_force, *case), 3),
             seconds(partial(mpt.exact_bh, *case)),
             ">= 10",
         )
