@@ -33,7 +33,7 @@ SAME_TABLE = {
     "windows": "\ufeffid,stat\r\na,1.5\r\nb,#N/A\r\nc,-0.25",
     "mark before the column": '\ufeff"stat",id\n1.5,a\n,b\n-0.25,c\n',
     "old mac": "id,stat\ra,1.5\rb,\rc,-0.25\r",
-    "sep line": "sep=:\nid:stat\na:1.5\nb:\nc:-0.25\n",
+    "sep line": "sep=;\nid;stat\na;1.5\nb;\nc;-0.25\n",
     "case and padding": "id, STAT\xa0\na, 1.5 \nb, n/a\nc, −0.25\n",
     "empty rows": "\nid,stat\n\na,1.5\n,\n  \nb,\nc,-0.25\n,\n\n",
     "title": "Results of stat,\n,\nid,stat\na,1.5\nb,\nc,-0.25\n",
@@ -161,7 +161,7 @@ def test_bad_files_and_options(read, tmp_path, monkeypatch):
             read("stat\n1\n", **{option: "guess"})
     for limit in "MAX_BYTES", "MAX_LINES":
         with monkeypatch.context() as patch, pytest.raises(ValueError, match="the limit is"):
-            patch.setattr(tables, limit, 2)
+            patch.setattr(tables.reading, limit, 2)
             read("stat\n1\n2\n")
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._checks import Floats
+from .._checks import Floats
 
 MISSING = frozenset(
     ["", ".", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "none"]
