@@ -4,6 +4,7 @@ Bins end halfway between neighbouring values. For rounded data those are the rou
 so the binned likelihood is right for them too, with no need to know the step.
 """
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ import numpy as np
 from ._checks import Floats
 
 MOST_OUTLIERS = 10
+FEWEST_BESIDE_HEAP = 10
 _SPACINGS = 30  # how many gaps below a suspect show what an ordinary gap is
 _FUZZ = 1e-4  # in spreads: values this close are one value, as 0.1 + 0.2 and 0.3 are
 
@@ -20,7 +22,7 @@ _FUZZ = 1e-4  # in spreads: values this close are one value, as 0.1 + 0.2 and 0.
 class Bins:
     """`counts[j]` values have (x - origin) / spread between `edges[j]` and `edges[j + 1]`.
 
-    The bin of a heap (see `_heap`) is not `used`: the fit is conditional on missing it.
+    The bin of a heap (see `_heap`) is not `used`: it may hold more than the fitted law gives it.
     """
 
     origin: float
@@ -53,6 +55,11 @@ def outliers(ordered: Floats, center: float | None) -> tuple[int, int]:
 def histogram(ordered: Floats, center: float | None, symmetric: bool) -> Bins:
     """Bin finite, sorted values: by rank, ever finer towards the ends, and by distance."""
     heap, rest = _heap(ordered, center)
+    if rest.size < FEWEST_BESIDE_HEAP:
+        raise ValueError(
+            f"x must have at least {FEWEST_BESIDE_HEAP} values other than {heap:g} to fit, "
+            f"got {rest.size}"
+        )
     origin, spread = _bulk(rest, center)
     fuzz, m = _FUZZ * min(spread, _bulk(rest, None)[1]), ordered.size
 
@@ -75,6 +82,15 @@ def histogram(ordered: Floats, center: float | None, symmetric: bool) -> Bins:
 
     below, above = standard(ordered[cuts - 1]), standard(ordered[cuts])
     inner = (below + above) / 2
+    # A heap may stand for all that is too small to record. So if the gap beside it is far wider
+    # than the next gap out, its bin takes in the whole of that gap.
+    for value, way in itertools.product(heaps, [-1, 1]):
+        near = ordered.searchsorted(value + way * fuzz) - (way < 0)
+        next_out = ordered.searchsorted(ordered[near % m] + way * fuzz) - (way < 0)
+        if 0 <= near < m and 0 <= next_out < m:
+            at, one, two = standard(np.array([value, ordered[near], ordered[next_out]]))
+            if 0 < abs(two - one) < abs(one - at) / 2:
+                inner[cuts == near + (way < 0)] = one - (two - one) / 2
     ends = standard(ordered[[0, -1]])
     margins = ends - inner[[0, -1]]
     # Ties at an end, close on the other values, come from clipping: they stand for all beyond.

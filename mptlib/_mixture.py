@@ -80,6 +80,7 @@ def fit(
     point = max(allowed, key=lambda peak: peak.value, default=one).point
     chance, counts = posterior.chances(point)[0], posterior.counts
     deviance = 2 * xlogy(counts, counts / posterior.m * chance.sum() / chance).sum()
+    deviance -= 2 * posterior.overfill(chance.sum())[0]
     noise, median = posterior.law(point[GAMMA])
     p, log_theta = (math.exp(point[SHARE]), point[THETA]) if allowed else (0.0, 0.0)
     return Fit(
@@ -100,7 +101,7 @@ class Posterior:
     def __init__(self, bins: Bins, family: Callable[[float], Family], free: np.ndarray) -> None:
         self.edges, self.used, self.free = bins.edges, bins.used, free
         self.counts = bins.counts[bins.used]
-        self.m = float(self.counts.sum())
+        self.m, self.heap = float(self.counts.sum()), float(bins.counts[~bins.used].sum())
         self.low = np.array([-1e3, -600, math.log(0.05), math.log(0.3 / self.m), math.log(1.5)])
         most = MOST_SIGNALS + 0.1 if free[SIZE] else 0.99
         self.high = np.array([1e3, 600, math.log(1000), math.log(most), 600])
@@ -121,7 +122,7 @@ class Posterior:
         shrink = np.exp(-point[SIZE] - np.array([0, point[THETA]] if two else [0]))[:, None]
         offset = self.edges - point[CENTER]
         sign = np.copysign(1, offset)
-        y = np.fmin(np.abs(offset) * shrink, 1e280)
+        y = np.fmin(np.abs(offset) * shrink, 1e280).clip(1e-280)  # a reader's family may log it
 
         # The chance beyond each edge, less 1 left of the centre, so both tails keep their digits.
         beyond = sign * noise.tail(y * median)
@@ -139,7 +140,21 @@ class Posterior:
             rows[1 + THETA] = p * stretch[1]
         rows = rows[:, :-1] - rows[:, 1:]
         rows[0] = np.maximum(rows[0] + (sign[1:] - sign[:-1]), 1e-300)
-        return rows[:, self.used] / (1 + noise.symmetric)
+        return rows[:, self.used] / (2 if self.edges[0] < 0 else 1)
+
+    def overfill(self, outside: float) -> tuple[float, float, float]:
+        """The price of giving the heap more than it holds: its value, slope and information.
+
+        A heap can only be an excess. Were a shortfall free too, the nulls of coarsely rounded
+        data could shrink into its bin, and leave all other values to be signals.
+        """
+        total, inside = self.m + self.heap, 1 - outside
+        if not self.heap or inside <= self.heap / total:
+            return 0, 0, 0
+        outside = max(outside, 1e-100)
+        value = self.m * math.log(outside * total / self.m)
+        value += self.heap * math.log(inside * total / self.heap)
+        return value, self.m / outside - self.heap / inside, total / (outside * inside)
 
     def __call__(self, point: Floats) -> tuple[float, Floats, Floats]:
         """The value, its gradient, and a positive definite stand-in for minus its Hessian."""
@@ -150,6 +165,10 @@ class Posterior:
         scores = np.where(np.abs(scores) < 1e6, scores, 0)  # the rest is underflow, not slope
         value, gradient = self.counts @ np.log(chance), scores @ self.counts
         information = (scores * np.maximum(self.counts, self.m * chance)) @ scores.T
+        price, slope, weight = self.overfill(totals[0])
+        if price:
+            value, gradient = value + price, gradient + slope * totals[1:]
+            information += weight * np.outer(totals[1:], totals[1:])
         priors = [(GAMMA, 1, 0.1), (SHARE, SPARSITY, self.m)]
         for index, strength, factor in priors[: 1 + (point.size > SHARE)]:
             odds = factor * math.exp(point[index])

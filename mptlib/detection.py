@@ -19,6 +19,7 @@ from .model import TwoGroups
 __all__ = ["Detection", "detect"]
 
 MIN_VALUES = 30
+POOR_FIT = 3
 _BLOCK = 2**13  # values at a time, so that every temporary stays in the cache
 
 
@@ -79,7 +80,7 @@ class Detection:
     blended: bool
 
     def __repr__(self) -> str:
-        law = f"{type(self.noise).__name__}, gamma {self.noise.gamma:.3g}"
+        law = f"{type(self.noise).__name__}, gamma {float(f'{self.noise.gamma:.3g}'):g}"
         digits = 4 + int(math.log10(min(max(abs(self.center) / self.scale, 1), 1e12)))
         lines = {
             "noise": f"{law}, centre {self.center:.{digits}g}, scale {self.scale:.4g}",
@@ -93,10 +94,12 @@ class Detection:
             )
         if self.threshold < math.inf:
             lines["threshold"] = f"{self.threshold:.4g} from the centre"
+        elif model:
+            lines["threshold"] = "none that meets the target"
         if model and self.alpha:
             lines["threshold"] += f", as for BH at level {self.alpha:.2g}"
         if self.count:
-            lines["expected FDR"] = f"{self.expected_fdr:.2g}"
+            lines["expected FDR"] = f"{self.expected_fdr:.2g}, if the fitted model is right"
         if model and (usual := [a for a in (0.01, 0.05, 0.1, 0.2) if a <= model.bfdr_floor]):
             lines["floor"] = (
                 f"no threshold has an FDR below {model.bfdr_floor:.2g}, "
@@ -108,7 +111,7 @@ class Detection:
             lines["heap"] = (
                 f"about {self.heaped / self.m:.0%} of the values are one value in excess"
             )
-        if self.misfit > 3:
+        if self.misfit > POOR_FIT:
             lines["fit"] = f"poor (misfit {self.misfit:,.1f}, where 1 is right): see plots.tail_fit"
         title = f"{self.count:,} discover{'y' if self.count == 1 else 'ies'} in {self.m:,} values"
         return "\n".join([title, *(f"  {key:<14}{text}" for key, text in lines.items())])
@@ -129,7 +132,8 @@ def detect(
     A second group is fitted only on clear evidence, so pure noise gives any discovery in fewer
     than 5% of data sets. That figure, like the method's risk, comes from simulation. Noise from
     outside the family, such as a blend of several scales, can pass for signals: look at
-    `plots.tail_fit`.
+    `plots.tail_fit`. Signals that are shifted rather than wider are found, but with more false
+    discoveries than `expected_fdr` says.
 
     Parameters
     ----------
@@ -147,7 +151,8 @@ def detect(
     gamma, scale, center
         What you know of the noise. The rest is fitted, with gamma in [0.05, 1000]. Given
         `scale`, signals may be a majority, or barely wider than the nulls. A one-sided family
-        starts at `center`, which is 0 unless given.
+        starts at `center`, which is 0 unless given. For absolute values of symmetric noise,
+        give `center=0`.
 
     Examples
     --------
@@ -180,9 +185,12 @@ def detect(
         )
     with np.errstate(all="ignore"):
         first, last = _ordinary(ordered, center)
-        bins = histogram(ordered[first:last], center, symmetric)
+        folded = center is not None and ordered[first] >= center  # as abs(x) is about 0
+        bins = histogram(ordered[first:last], center, not folded)
         found = fit(bins, law, free_center=center is None, free_gamma=free_gamma, scale=scale)
         model = _model(found, delta)
+        if model and center is None:
+            _two_sided(ordered[first:last], found)
 
         wild = np.abs(np.concatenate([ordered[:first], ordered[last:]]) - found.center)
         threshold = math.inf
@@ -253,6 +261,17 @@ def _varied(ordered: Floats) -> Floats:
     return ordered
 
 
+def _two_sided(ordered: Floats, found: Fit) -> None:
+    """Refuse magnitudes: a symmetric law fits them badly, and takes their long side for signals."""
+    lacking = (1 - found.p) * found.size * found.noise.tail(abs(found.center) / found.scale) / 2
+    if not ordered[0] < 0 < ordered[-1] and found.misfit > POOR_FIT and lacking > 5:
+        raise ValueError(
+            "x must spread to both sides of a centre for a symmetric family, but it stops short at "
+            "0. For absolute values, give center=0. For other magnitudes, take the Pareto or the "
+            "inverse gamma family."
+        )
+
+
 def _model(found: Fit, delta: float) -> TwoGroups | None:
     if not found.p:
         return None
@@ -261,10 +280,12 @@ def _model(found: Fit, delta: float) -> TwoGroups | None:
 
 
 def _posterior(distance: Floats, found: Fit, model: TwoGroups | None) -> Floats:
+    nothing = np.minimum(distance, 0)  # 0, or NaN where missing
     if model is None:
-        return np.minimum(distance, 0)  # 0, or NaN where missing
+        return nothing
     log_ratio = model.log_likelihood_ratio(np.minimum(distance / found.scale, 1e300))
-    return 1 / (1 + np.exp(-logit(model.p) - log_ratio))
+    # Where neither group has any density, as at 0 in some families, the ratio is NaN.
+    return np.fmax(1 / (1 + np.exp(-logit(model.p) - log_ratio)), nothing)
 
 
 def _fdr_threshold(ordered: Floats, found: Fit, model: TwoGroups, fdr: float) -> float:

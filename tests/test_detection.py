@@ -78,6 +78,7 @@ def test_a_level_below_the_floor_finds_nothing_and_the_report_says_why():
     result = detect(x, fdr=0.05)
     assert (result.count, result.threshold, result.alpha) == (0, math.inf, 0)
     assert "0.1 is out of reach" in repr(result)
+    assert "none that meets the target" in repr(result)
     assert "out of reach" not in repr(detect(sample(StudentT)))
 
 
@@ -236,6 +237,55 @@ def test_rounding_hardly_moves_the_fit(step):
     assert result.threshold == pytest.approx(TRUTH.oracle_threshold(), rel=0.05)
 
 
+@pytest.mark.parametrize("step", [2, 4])
+def test_the_nulls_cannot_hide_in_the_commonest_rounded_value(step):
+    rng = np.random.default_rng(17)
+    for _ in range(5):
+        result = detect(step * np.round(TRUTH.sample(20_000, rng=rng)[0] / step))
+        assert 0.5 < result.scale < 2  # so coarse a step says little more about it
+        assert result.threshold == pytest.approx(TRUTH.oracle_threshold(), rel=0.15)
+    noise = (np.round(rng.standard_t(3, 20_000) / step) for _ in range(30))
+    assert sum(detect(x).count > 0 for x in noise) <= 2
+
+
+@pytest.mark.parametrize("family", [StudentT, Pareto])
+@pytest.mark.parametrize("digits", [2, 15])
+def test_zeros_may_stand_for_values_too_small_to_record(family, digits):
+    x = sample(family).round(digits)
+    result = detect(np.where(np.abs(x) < 0.3, 0, x), family)
+    assert result.misfit < 2
+    assert result.threshold == pytest.approx(detect(x, family).threshold, rel=0.05)
+
+
+def test_absolute_values_need_their_centre():
+    result = detect(np.abs(X), center=0)
+    assert result.misfit < 2
+    assert result.threshold == pytest.approx(detect(X, center=0).threshold, rel=0.02)
+    for x in np.abs(NOISE), -np.abs(NOISE), np.random.default_rng(18).chisquare(1, 3000):
+        with pytest.raises(ValueError, match="stops short at 0.*center=0.*Pareto"):
+            detect(x)
+    assert detect(X.clip(0)).count > 0  # zeros that stand for the other side are no such thing
+
+
+def test_a_family_may_be_undefined_at_zero():
+    class Frechet(mpt.Family):
+        def log_density(self, z):
+            return np.log(self.gamma) - (self.gamma + 1) * np.log(z) - z**-self.gamma
+
+        def tail(self, z):
+            return -np.expm1(-(z**-self.gamma))
+
+        @property
+        def log_tail_constant(self):
+            return np.log(self.gamma)
+
+    rng = np.random.default_rng(19)
+    x = stats.invweibull.rvs(3, size=5000, random_state=rng) * np.repeat([30, 1], [100, 4900])
+    result = detect(x, Frechet)
+    assert (result.noise.gamma, result.model.p) == pytest.approx((3, 0.02), rel=0.1)
+    assert detect(np.append(x, 0), Frechet).posterior[-1] == 0
+
+
 def test_clipped_noise_is_still_noise():
     result = detect(np.random.default_rng(16).standard_t(3, 100_000).clip(-5, 5))
     assert result.count == 0
@@ -291,6 +341,7 @@ def test_any_numbers_give_a_coherent_result_or_a_clear_error(values, family):
         ([*X[:29], np.nan, np.inf], {}, ValueError, "at least 30 finite values, got 29"),
         (np.full(99, 2.5), {}, ValueError, "x must not be constant"),
         ([0, 1] * 50, {}, ValueError, "x must take more than two values"),
+        ([1] * 99 + [-3, 1e9], {}, ValueError, "at least 10 values other than 1 to fit, got 2"),
         (X, {"family": Pareto}, ValueError, "below 0 for the one-sided family Pareto"),
         (["a"] * 50, {}, TypeError, "x must be real numbers"),
         (X, {"family": "t"}, TypeError, "family must be StudentT"),

@@ -36,6 +36,26 @@ def test_the_value_and_gradient_match_scipy(family, zeros):
     np.testing.assert_allclose(gradient[posterior.free], np.array(slopes)[posterior.free], 1e-3)
 
 
+@pytest.mark.parametrize("size", [-1.0, 1.0], ids=["overfilled", "in excess"])
+def test_a_heap_is_the_best_point_mass_that_is_not_negative(size):
+    x = np.sort(np.random.default_rng(2).standard_t(3, 2000).round())
+    bins = histogram(x, None, True)
+    posterior = Posterior(bins, mpt.StudentT, np.ones(5, bool))
+
+    def expected(point):
+        law = stats.t(np.exp(point[2]))
+        chance = -np.diff(law.sf((bins.edges - point[0]) / np.exp(point[1]) * law.isf(0.25)))
+        masses = np.linspace(0, 0.9, 9001)[:, None]
+        best = np.max(np.log((1 - masses) * chance + masses * ~bins.used) @ bins.counts)
+        return best - np.log1p(np.exp(point[2]) / 10)
+
+    point, other = np.array([0.1, size, 1]), np.array([0, 0.5, 1.5])
+    value, gradient, _ = posterior(point)
+    assert value - posterior(other)[0] == pytest.approx(expected(point) - expected(other), abs=1e-3)
+    slopes = [(expected(point + h) - expected(point - h)) / 2e-3 for h in 1e-3 * np.eye(3)]
+    np.testing.assert_allclose(gradient, slopes, 1e-3)
+
+
 @pytest.mark.parametrize("family", PEERS)
 def test_binning_loses_next_to_nothing_against_the_full_likelihood(family):
     x = posterior_for(family)[2]

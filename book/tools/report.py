@@ -44,6 +44,7 @@ pre {{ background: #f5f5f5; padding: 0.8rem; font-size: 0.85rem }}
 pre, div {{ overflow-x: auto }}
 table {{ border: 0; border-collapse: collapse; font-variant-numeric: tabular-nums }}
 th, td {{ border: 0; border-bottom: 1px solid #ddd; padding: 0.2rem 0.8rem; text-align: right }}
+td {{ white-space: nowrap }}
 footer {{ color: #555; font-size: 0.85rem; margin-top: 2rem }}
 .anchor-link {{ display: none }}
 </style>
