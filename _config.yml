@@ -35,6 +35,7 @@ sphinx:
     book._ext.printed: .
   config:
     myst_heading_anchors: 3
+    nb_render_markdown_format: myst  # so that computed Markdown may hold tables and maths
     numfig: false  # figure numbers would clash with those of the paper
     nb_render_markdown_format: myst
     html_use_index: false

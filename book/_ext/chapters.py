@@ -25,6 +25,13 @@ def wrap_tagged_equations(app: Sphinx, doctree: nodes.document) -> None:
             block["nowrap"] = True
 
 
+def plain_title(app: Sphinx, doctree: nodes.document) -> None:
+    """A page's title also goes into menus and the browser's tab, where maths is not rendered."""
+    if title := doctree.next_node(nodes.title):
+        for symbol in list(title.findall(nodes.math)):
+            symbol.replace_self(nodes.emphasis("", symbol.astext()))
+
+
 def label_folded_cells(app: Sphinx, doctree: nodes.document) -> None:
     """Say what a folded cell holds."""
     for cell in doctree.findall(nodes.container):
@@ -41,5 +48,6 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-read", box_statements)
     app.connect("doctree-read", wrap_tagged_equations)
     app.connect("doctree-read", label_folded_cells)
+    app.connect("doctree-read", plain_title, priority=400)  # before Sphinx collects titles
     app.add_css_file("book.css")
     return {"parallel_read_safe": True}

@@ -43,7 +43,7 @@ def read(path: Path) -> NotebookNode:
 
 
 def title(notebook: NotebookNode) -> str:
-    return notebook.cells[0].source.partition("\n")[0].removeprefix("# ")
+    return notebook.cells[0].source.partition("\n")[0].removeprefix("# ").replace("$", "")
 
 
 def is_solution(cell: NotebookNode) -> bool:

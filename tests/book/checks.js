@@ -18,7 +18,8 @@ function maths() { // MathJax shows an unknown command in red, and calls it no e
 
 function markup() {
   const raw = /\$|\\[a-zA-Z([]|\*\*|`|\]\(|<\/?(details|summary)|^#+ |\| *:?---|:::/m;
-  return texts("pre, code, mjx-container, .sig").filter((node) => raw.test(node.data)).map(describe("raw markup"));
+  const nodes = [...texts("pre, code, mjx-container, .sig"), ...document.querySelectorAll("head title, nav a")];
+  return nodes.filter((node) => raw.test(node.textContent)).map(describe("raw markup"));
 }
 
 function images() {

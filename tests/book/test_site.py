@@ -99,12 +99,13 @@ def test_explorer_follows_its_sliders_and_the_library(site, visit):
         parts = [".risk", "circle", ".floor"]
         return [page.locator(f"svg .finite {part}").evaluate("e => e.outerHTML") for part in parts]
 
-    for label in "Tests m", "Tail index", "Family", "Difficulty":
+    moves = {"Tests m": "Right", "Tail index": "Right", "Family": "Right", "Difficulty": "Left"}
+    for label, key in moves.items():
         before = drawn()
-        page.get_by_label(label).press("ArrowRight")
+        page.get_by_label(label).press(f"Arrow{key}")
         assert all(old != new for old, new in zip(before, drawn(), strict=True)), label
 
-    regime = mpt.Regime(mpt.Pareto(gamma=5), C=10)
+    regime = mpt.Regime(mpt.Pareto(gamma=5), C=0.1)
     model = regime.model(p=1000**-0.5)
     best = mpt.best_alpha(model, 1000)
     expected = [
