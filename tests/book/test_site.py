@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import unicodedata
+from decimal import Decimal
 
 import pytest
 from PIL import Image, ImageDraw
@@ -115,7 +117,10 @@ def test_explorer_follows_its_sliders_and_the_library(site, visit):
         *(model.rates(model.oracle_threshold()).risk, regime.risk),
     ]
     shown = page.locator("#explorer tbody td").all_inner_texts()
-    assert list(map(float, shown)) == pytest.approx(expected, abs=6e-4)
+    plain = (unicodedata.normalize("NFKC", text).replace(" × 10−", "e-") for text in shown)
+    for text, value in zip(plain, expected, strict=True):
+        last_digit = 10.0 ** Decimal(text).as_tuple().exponent
+        assert float(text) == pytest.approx(value, abs=0.6 * last_digit)
     assert page.faults == []
 
 
