@@ -95,6 +95,8 @@ def prose_blocks(source: str, all_shown: bool, before_result: bool = False) -> I
 
 def code_blocks(cell: NotebookNode) -> Iterator[str]:
     tags = cell.metadata.get("tags", [])
+    if "parameters" in tags:
+        yield block("<h2>The setting</h2>", "heading")
     if not {"hide-input", "hide-cell"} & set(tags):
         short = len(cell.source.splitlines()) <= LONGEST_CODE
         shown = "parameters" in tags or (short and "mpt." in cell.source)
