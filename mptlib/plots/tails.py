@@ -5,6 +5,7 @@ import math
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from .._checks import instance
@@ -72,6 +73,10 @@ def tail_fit(x: ArrayLike, result: Detection, ax: Axes | None = None) -> Axes:
     if shown and 0 < result.threshold < math.inf:
         ax.axvline(result.threshold, color="#CC79A7", linestyle="-.", label="threshold")
     ax.set(xlabel="distance from the centre", ylabel="share of values at least that far")
+    ax.xaxis.set_minor_formatter(NullFormatter())  # on a short axis, those labels collide
+    if grid[-1] < 50 * grid[0]:
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.xaxis.set_major_formatter("{x:g}")
     ax.set_ylim(0.3 / result.m, 1.5)
     ax.legend(loc="lower left")
     return ax

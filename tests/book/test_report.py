@@ -64,6 +64,18 @@ def test_pvalues_in_an_awkward_file():
     assert not page(["b", "i", "u", "em", "script", "link"])
 
 
+def test_a_wide_table_of_shifted_signals_and_a_typing_error():
+    x = np.random.default_rng(2).normal(size=4000) + 6 * (np.arange(4000) < 200)
+    x[-1] = np.inf
+    lines = [f"{n},1.5e-07,NA,-3,gene {n},{value}" for n, value in enumerate(x)]
+    Path("a.csv").write_text("\n".join(["id,a,b,c,name,z", *lines]))
+    _, page = run("a.csv", "z")
+    shown = [cell.text for cell in page.thead("th")]
+    assert shown == ["line", "id", "name", "z", "discovery", "posterior"]
+    for text in "fits these values poorly", "far beyond all others (1 here)":
+        assert text in words_of(page)
+
+
 @pytest.mark.parametrize(
     "words, message",
     [

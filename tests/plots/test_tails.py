@@ -54,3 +54,12 @@ def test_other_data_or_another_result_is_refused():
         plots.tail_fit(X[:99], mpt.detect(X))
     with pytest.raises(TypeError, match="result must be a Detection"):
         plots.tail_fit(X, None)
+
+
+def test_the_labels_of_a_short_axis_stay_apart():
+    x, ax = np.random.default_rng(2).normal(size=4000), Figure((4, 3)).subplots()
+    plots.tail_fit(x, mpt.detect(x), ax).figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels(which="both")]
+    boxes = [box for box in boxes if box.width]
+    assert len(boxes) > 2
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
