@@ -187,18 +187,23 @@ def best_alpha(model: TwoGroups, m: int | float) -> float:
     ends = m * t / min(mu + spread, m), min(m * t / max(mu - spread, 1), _NEARLY_ONE)
     start, stop = logit(ends)
 
+    def score(rates: Rates) -> float:
+        """The risk. Near 1, the risk less 1 keeps more digits."""
+        return rates.risk if oracle.risk < 0.5 else model.v * rates.type1 - rates.power
+
     def risks(x: float) -> tuple[float, float]:
-        """The risk, and its type I part. Near 1, the risk less 1 keeps more digits."""
+        """The score at this level, and a lower bound for it here and at every higher level."""
         rates = exact_bh(model, m, expit(x)).rates
-        type1 = model.v * rates.type1
-        return (rates.risk, type1) if oracle.risk < 0.5 else (type1 - rates.power, type1 - 1)
+        # A cutoff's risk is convex, so BH does no better than its mean cutoff, which only rises.
+        steady = model.noise.inverse_tail(min(max(rates.type1, t), 1))
+        return score(rates), score(model.rates(steady))
 
     grid = np.linspace(start, stop, max(7, math.ceil(3 * (stop - start))))
     scan: list[float] = []
     for x in grid:
         risk, floor = risks(x)
         scan.append(risk)
-        if floor > min(scan):  # the type I part only grows from here
+        if floor > min(scan):
             break
     walls = np.array([np.inf, *scan, np.inf])
     dips = np.flatnonzero((walls[1:-1] < walls[:-2]) & (walls[1:-1] <= walls[2:]))

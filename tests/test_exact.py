@@ -296,11 +296,18 @@ def test_best_level_on_a_curve_that_is_flat_to_rounding():
 @pytest.mark.parametrize("deep, shallow", [(0.1, 0.5), (0.5, 0.1)])
 def test_best_level_is_the_lowest_of_several_dips(monkeypatch, deep, shallow):
     def two_dips(model, m, alpha):
-        risk = min(0.6 + (alpha - deep) ** 2, 0.6001 + (alpha - shallow) ** 2)
+        risk = min(0.8 + (alpha - deep) ** 2, 0.8001 + (alpha - shallow) ** 2)
         return SimpleNamespace(rates=mpt.Rates(0, risk, 1 - risk, 0, risk))
 
     monkeypatch.setattr("mptlib.exact.exact_bh", two_dips)
     assert mpt.best_alpha(REGIME.model(0.1), 100) == pytest.approx(deep, rel=1e-4)
+
+
+def test_best_level_of_a_hopeless_problem_is_found_without_trying_huge_levels():
+    model = mpt.Regime(mpt.Pareto(10), C=10, delta=0.3).model(10**-4.5)
+    best = mpt.best_alpha(model, 10**9)
+    below, at, above = (mpt.exact_bh(model, 10**9, best * x).rates.risk for x in (0.9, 1, 1.1))
+    assert at < min(below, above)
 
 
 def test_best_level_tends_to_the_limit():
