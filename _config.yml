@@ -37,7 +37,6 @@ sphinx:
     myst_heading_anchors: 3
     nb_render_markdown_format: myst  # so that computed Markdown may hold tables and maths
     numfig: false  # figure numbers would clash with those of the paper
-    nb_render_markdown_format: myst
     html_use_index: false
     html_domain_indices: false
     html_static_path: [book/_static]

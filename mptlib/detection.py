@@ -16,8 +16,6 @@ from ._mixture import Fit, fit
 from .families import Family, Normal, StudentT
 from .model import TwoGroups
 
-__all__ = ["Detection", "detect"]
-
 MIN_VALUES = 30
 POOR_FIT = 3
 _BLOCK = 2**13  # values at a time, so that every temporary stays in the cache

@@ -12,8 +12,6 @@ from .._checks import instance
 from .._labels import unwrap
 from ..detection import Detection
 
-__all__ = ["tail_fit"]
-
 
 def tail_fit(x: ArrayLike, result: Detection, ax: Axes | None = None) -> Axes:
     """Draw the tail of `x` on log-log axes, with the fit (2.1), its null part and the threshold.
