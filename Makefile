@@ -3,6 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 PY := $(VENV)/bin/python
 READY := $(VENV)/installed
+# Stored outputs need the random streams of NumPy 2.4, which ends at Python 3.14. On a later Python
+# the chapters run with all their assertions, but their outputs are not compared.
+NBVAL = $(shell $(PY) -c 'import sys; print("--nbval" + "-lax" * (sys.version_info >= (3, 15)))')
 
 .PHONY: book site figures test lint run report course pdf refresh bench clean
 
@@ -16,7 +19,7 @@ site: $(READY)
 	@echo "Open _build/html/index.html"
 
 test: lint site
-	$(PY) -m pytest -n 2 --dist loadfile --nbval --nbval-current-env mptlib tests notebooks
+	$(PY) -m pytest -n 2 --dist loadfile $(NBVAL) --nbval-current-env mptlib tests notebooks
 
 lint: $(READY)
 	$(PY) -m ruff check .

@@ -101,7 +101,11 @@ def qvalues(
                 rows = np.maximum(rows, floor)
     else:
         share = number("pi0", pi0, 0, 2 / (1 - cutoff), "(]")
-    q = batch.map(adjusted, rows, "bh")
+    if floor is not None and len(rows) == 1:  # so only the others need a sort
+        q, low = rows, np.flatnonzero(rows < scaled(1.0, log))
+        q[0, low] = batch.map(adjusted, rows.take(low)[None], "bh")[0]
+    else:
+        q = batch.map(adjusted, rows, "bh")
     with np.errstate(invalid="ignore"):
         times(q, share, log, out=q)
     return batch.per_test(q.clip(floor, scaled(1.0, log), out=q))

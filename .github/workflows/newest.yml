@@ -25,4 +25,4 @@ jobs:
       - run: jupyter-book build . --warningiserror --keep-going
       # A new NumPy may draw other random numbers. So the chapters run with their assertions,
       # but --nbval-lax does not compare their outputs with the stored ones.
-      - run: python -m pytest -n 2 --dist loadgroup --nbval-lax --nbval-current-env mptlib tests notebooks
+      - run: python -m pytest -n 2 --dist loadfile --nbval-lax --nbval-current-env mptlib tests notebooks

@@ -110,7 +110,7 @@ def main():
             (regime, [risk_ratio(regime.model(m**-0.5), m, n, rng) for m, n in sizes.items()])
             for regime in regimes
         )
-        table(f"Risk over the oracle's {where}, p = m^-0.5", columns, rows)
+        table(f"Risk over the oracle's {where}, p = 1/√m", columns, rows)
 
     shares = [0.002, 0.1, 0.3]
     rows = (

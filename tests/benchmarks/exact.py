@@ -24,7 +24,7 @@ def rows():
         regime = mpt.Regime(noise, C=1)
         case = regime.model(1e-3), 10**6, regime.optimal_alpha
         yield Row(
-            f"one brute-force replicate / exact_bh, {type(noise).__name__}, m = 10^6, p = 10^-3",
+            f"one brute-force replicate / exact_bh, {type(noise).__name__}, m = 10⁶, p = 0.001",
             seconds(partial(brute_force, *case), 3),
             seconds(partial(mpt.exact_bh, *case)),
             ">= 10",
@@ -32,13 +32,13 @@ def rows():
 
     alpha, model = REGIME.optimal_alpha, REGIME.model(1e-3)
     yield Row(
-        "exact_bh with 1,000 signals, m = 10^18 / m = 10^6",
+        "exact_bh with 1,000 signals, m = 10¹⁸ / m = 10⁶",
         seconds(partial(mpt.exact_bh, REGIME.model(1e-15), 10**18, alpha)),
         seconds(partial(mpt.exact_bh, model, 10**6, alpha)),
         "<= 2",
     )
     yield Row(
-        "exact_bh at m = 10^6, tolerance 1e-100 / 1e-15",
+        "exact_bh at m = 10⁶, tolerance 1e-100 / 1e-15",
         seconds(partial(mpt.exact_bh, model, 10**6, alpha, tolerance=1e-100)),
         seconds(partial(mpt.exact_bh, model, 10**6, alpha)),
     )
@@ -52,7 +52,7 @@ def rows():
     for m in 10**2, 10**6, 10**10:
         model = REGIME.model(m**-0.5)
         yield Row(
-            f"best_alpha / one exact_bh, m = {m:,}, p = m^-0.5",
+            f"best_alpha / one exact_bh, m = {m:,}, p = 1/√m",
             seconds(partial(mpt.best_alpha, model, m), 3),
             seconds(partial(mpt.exact_bh, model, m, alpha)),
         )

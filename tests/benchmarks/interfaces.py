@@ -36,14 +36,14 @@ def scipy_oracle(peer, model):
 
 def rows():
     imports = [seconds(python(f"import {name}")) for name in ("scipy.stats", "mptlib")]
-    yield Row("`import scipy.stats` / `import mptlib`", *imports, ">= 1")
+    yield Row("import scipy.stats / import mptlib", *imports, ">= 1")
     for size in 100, 10**6:
         for noise, peer in PEERS:
             x = noise.draw(size, np.random.default_rng(1))
             theirs = seconds(partial(scipy_pvalues, peer, noise.symmetric, x))
             ours = seconds(partial(noise.pvalues, x))
-            yield Row(f"SciPy's `sf` / `pvalues`, {size:,} values of {noise}", theirs, ours, ">= 2")
+            yield Row(f"SciPy's sf / pvalues, {size:,} values of {noise}", theirs, ours, ">= 2")
     noise, peer = PEERS[0]
     model = mpt.Regime(noise, C=2).model(p=1e-4)
     theirs = seconds(partial(scipy_oracle, peer, model))
-    yield Row("SciPy's `brentq` / `oracle_threshold`", theirs, seconds(model.oracle_threshold))
+    yield Row("SciPy's brentq / oracle_threshold", theirs, seconds(model.oracle_threshold))

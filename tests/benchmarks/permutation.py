@@ -49,13 +49,13 @@ def rows():
         peak_bytes(partial(westfall_young, *leukemia, permutations, rng=1, progress=False))
         for permutations in (2000, 100_000)
     )
-    yield Row("Memory, leukemia: 100,000 / 2,000 permutations", many, few, "<= 1.1", "B")
+    yield Row("Memory, leukaemia: 100,000 / 2,000 permutations", many, few, "<= 1.1", "B")
 
     if not has_multtest():
         print("Skipped the comparison with mt.maxT: it needs R and multtest.", file=sys.stderr)
         return
     rng = np.random.default_rng(1)
-    cases = {"leukemia": (*leukemia, 10_000)}
+    cases = {"leukaemia": (*leukemia, 10_000)}
     for name, n, features, permutations in [
         ("noise", 20, 20_000, 5000),
         ("noise", 400, 500, 5000),

@@ -44,7 +44,7 @@ def rows():
         cell = f"{type(regime.noise).__name__}, γ = {regime.noise.gamma:g}, C = {regime.C:g}"
         brute = seconds(at_size(brute_force, regime, 1e6), repeats=3)
         ours = seconds(at_size(mpt.simulate_bh, regime, 1e6))
-        yield Row(f"brute force / `simulate_bh`: {cell}", 1000 * brute, ours, ">= 10000")
+        yield Row(f"brute force / simulate_bh: {cell}", 1000 * brute, ours, ">= 10000")
         huge = seconds(at_size(mpt.simulate_bh, regime, 1e15))
         growth.append(Row(f"m = 10¹⁵ / m = 10⁶, in the worst cell: {cell}", huge, ours, "<= 5"))
     yield max(growth, key=lambda row: row.top / row.bottom)

@@ -14,7 +14,6 @@ from book.tools import NOTEBOOKS, ROOT, copies, course
 from book.tools.parameters import UsageError
 from book.tools.run import execute
 
-pytestmark = pytest.mark.xdist_group("course")
 each_chapter = pytest.mark.parametrize("name", [path.stem for path in copies.chapters()])
 
 

@@ -12,7 +12,6 @@ from sphinx_external_toc.parsing import parse_toc_yaml
 import mptlib as mpt
 from book.tools import ROOT
 
-pytestmark = pytest.mark.xdist_group("site")
 
 SITE = ROOT / "_build" / "html"
 PAGES = [re.sub(r"(\.\w+)?$", ".html", name, count=1) for name in parse_toc_yaml(ROOT / "_toc.yml")]
