@@ -24,6 +24,7 @@ parts:
       - file: book/notation
       - file: book/corrections
       - file: book/api
+      - file: book/speed
       - file: book/accuracy
       - file: book/teaching
       - file: book/contributing
