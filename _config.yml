@@ -45,8 +45,9 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     default_role: code
-    napoleon_use_ivar: true
-    napoleon_attr_annotations: false
+    autodoc_preserve_defaults: true
+    napoleon_use_param: false
+    napoleon_custom_sections: [[Attributes, params_style]]
     latex_additional_files: [book/_ext/printed.sty]
     latex_domain_indices: false
     latex_table_style: [booktabs]

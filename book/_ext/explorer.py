@@ -20,7 +20,7 @@ from .printed import latex, typeset_frame
 
 FAMILIES = {"Student t": "student_t", "Pareto": "pareto", "inverse gamma": "inverse_gamma"}
 GAMMAS = [1, 3, 5, 10]
-CS = [0.1, 1, 10]
+CS = [0.1, 0.3, 1, 3, 10]
 EXPONENTS = [2, 3, 4, 5, 6]  # of m
 SLIDERS = {"family": list(FAMILIES), "gamma": GAMMAS, "C": CS, "m": EXPONENTS}
 START = {"family": "Student t", "gamma": 3, "C": 1, "m": 2}
@@ -52,7 +52,7 @@ def finite(regime: mpt.Regime, m: int) -> dict[str, Any]:
     model = regime.model(p=m**-0.5)
     oracle = model.rates(model.oracle_threshold())
     best, least = mpt.best_alpha(model, m), min(oracle.risk, regime.risk, 0.998)
-    alpha, risk = levels(model.bfdr_floor, best, 15), []
+    alpha, risk = levels(model.bfdr_floor, best, 30), []
     for level in alpha:
         risk.append(mpt.exact_bh(model, m, level).rates.risk)
         if level > best and risk[-1] > 2 - least:  # the rest is above the chart
@@ -72,7 +72,7 @@ def all_curves() -> dict[str, Any]:
 def printed_table(curves: dict[str, Any]) -> str:
     """For the PDF: the best level at some of the sliders' stops."""
     rows = {}
-    for family, gamma, C in itertools.product(FAMILIES, [3, 10], CS):
+    for family, gamma, C in itertools.product(FAMILIES, [3, 10], CS[::2]):
         found = curves[f"{family},{gamma},{C}"]
         row = {f"m = 1e{power}": found["finite"][power]["best"] for power in (2, 4, 6)}
         row |= {"limit": found["limit"]["best"], "floor in the limit": found["limit"]["floor"]}
@@ -89,7 +89,7 @@ class Explorer(SphinxDirective):
         curves = all_curves()
         data = {"sliders": SLIDERS, "start": START, "curves": curves}
         html = (
-            '<div id="explorer"><noscript>The explorer needs JavaScript.</noscript></div>'
+            '<div id="risk-explorer"><noscript>The explorer needs JavaScript.</noscript></div>'
             '<script type="application/json" id="explorer-data">'
             f"{json.dumps(data, separators=(',', ':'), allow_nan=False)}</script>"
             '<script src="../_static/explorer.js"></script>'

@@ -1,7 +1,7 @@
 // Draws the curves that book/_ext/explorer.py computed. A gain is 1 minus a risk.
 (() => {
   const { sliders, start, curves } = JSON.parse(document.getElementById("explorer-data").text);
-  const root = document.getElementById("explorer");
+  const root = document.getElementById("risk-explorer");
   const labels = { family: "Family", gamma: "Tail index γ", C: "Difficulty C", m: "Tests m" };
   const raised = (n) => [...String(n)].map((c) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[c] ?? "⁻").join("");
   const shown = (name, value) => (name === "m" ? `10${raised(value)}` : value);

@@ -16,7 +16,7 @@ def figure(value):
 
 def amount(value, unit):
     size, name = next((pair for pair in UNITS[unit] if value >= pair[0]), UNITS[unit][-1])
-    return f"{figure(value / size)} {name}"
+    return f"{figure(value / size)}\N{NO-BREAK SPACE}{name}"
 
 
 def verdict(ratio, target):
@@ -24,7 +24,7 @@ def verdict(ratio, target):
         return ""
     sign, bound = target.split()
     met = ratio >= float(bound) if sign == ">=" else ratio <= float(bound)
-    return f"{'≥' if sign == '>=' else '≤'} {figure(float(bound))}{'' if met else ', **missed**'}"
+    return f"{'≥' if sign == '>=' else '≤'}{figure(float(bound))}{'' if met else ', **missed**'}"
 
 
 for name in sys.argv[1:] or MODULES:

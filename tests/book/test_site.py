@@ -12,7 +12,6 @@ from sphinx_external_toc.parsing import parse_toc_yaml
 import mptlib as mpt
 from book.tools import ROOT
 
-
 SITE = ROOT / "_build" / "html"
 PAGES = [re.sub(r"(\.\w+)?$", ".html", name, count=1) for name in parse_toc_yaml(ROOT / "_toc.yml")]
 
@@ -89,12 +88,13 @@ def test_search(site, visit):
     page.keyboard.press("Enter")
     page.wait_for_url("**/search.html?q=corner")
     page.locator("#search-results a[href*='explorer.html']").first.click()
-    page.wait_for_selector("#explorer svg")
+    page.wait_for_selector("#risk-explorer svg")
     assert page.faults == []
 
 
 def test_explorer_follows_its_sliders_and_the_library(site, visit):
     page = visit(site, "book/explorer.html")
+    assert page.locator("article h1").inner_text().startswith("Explorer")
 
     def drawn():
         parts = [".risk", "circle", ".floor"]
@@ -106,7 +106,7 @@ def test_explorer_follows_its_sliders_and_the_library(site, visit):
         page.get_by_label(label).press(f"Arrow{key}")
         assert all(old != new for old, new in zip(before, drawn(), strict=True)), label
 
-    regime = mpt.Regime(mpt.Pareto(gamma=5), C=0.1)
+    regime = mpt.Regime(mpt.Pareto(gamma=5), C=0.3)
     model = regime.model(p=1000**-0.5)
     best = mpt.best_alpha(model, 1000)
     expected = [
@@ -115,7 +115,7 @@ def test_explorer_follows_its_sliders_and_the_library(site, visit):
         *(mpt.exact_bh(model, 1000, best).rates.risk, regime.risk),
         *(model.rates(model.oracle_threshold()).risk, regime.risk),
     ]
-    shown = page.locator("#explorer tbody td").all_inner_texts()
+    shown = page.locator("#risk-explorer tbody td").all_inner_texts()
     plain = (unicodedata.normalize("NFKC", text).replace(" × 10−", "e-") for text in shown)
     for text, value in zip(plain, expected, strict=True):
         last_digit = 10.0 ** Decimal(text).as_tuple().exponent
@@ -125,13 +125,13 @@ def test_explorer_follows_its_sliders_and_the_library(site, visit):
 
 def test_explorer_draws_every_stop(site, visit):
     broken = visit(site, "book/explorer.html").evaluate("""() => {
-        const sliders = [...document.querySelectorAll("#explorer input")], broken = [];
+        const sliders = [...document.querySelectorAll("#risk-explorer input")], broken = [];
         function sweep([slider, ...rest]) {
             for (let stop = 0; stop <= slider.max; stop++) {
                 slider.value = stop;
                 if (rest.length) { sweep(rest); continue; }
                 slider.dispatchEvent(new Event("input", {bubbles: true}));
-                if (/NaN|undefined|Infinity/.test(explorer.innerHTML))
+                if (/NaN|undefined|Infinity/.test(slider.closest("#risk-explorer").innerHTML))
                     broken.push(sliders.map(s => s.value).join());
             }
         }
