@@ -46,7 +46,7 @@ def test_log_pvalues_stay_finite_where_pvalues_underflow(gamma, z):
     assert ref.close(mpt.Normal().log_pvalues(z), mp.log(mp.erfc(z / mp.sqrt(2))), 1e-12)
 
 
-@pytest.mark.parametrize("noise, peer", PEERS, ids=repr)
+@pytest.mark.parametrize("noise, peer", PEERS, ids=[repr(noise) for noise, _ in PEERS])
 def test_pvalues_match_scipy_and_are_uniform_under_the_null(noise, peer):
     x = noise.draw(20_000, np.random.default_rng(1))
     sides = 2 if noise.symmetric else 1
