@@ -1,6 +1,9 @@
-"""The three families straight from Table 1, in mpmath: the reference for the accuracy tests."""
+"""Table 1 in mpmath, as the reference for the accuracy tests, and one family from outside it."""
 
 import mpmath as mp
+import numpy as np
+
+import mptlib as mpt
 
 NAMES = ["student_t", "pareto", "inverse_gamma"]
 
@@ -53,3 +56,18 @@ def close(value, truth, rtol=1e-9):
     if abs(truth) > 1e308:
         return value == truth * mp.inf
     return abs(value - truth) <= rtol * abs(truth) + 1e-305
+
+
+class LogLogistic(mpt.Family):
+    """A reader's own family: only what the interface demands."""
+
+    def log_density(self, z):
+        g = self.gamma
+        return np.log(g) + (g - 1) * np.log(z) - 2 * np.logaddexp(0, g * np.log(z))
+
+    def tail(self, z):
+        return 1 / (1 + z**self.gamma)
+
+    @property
+    def log_tail_constant(self):
+        return np.log(self.gamma)

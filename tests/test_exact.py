@@ -11,22 +11,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import mptlib as mpt
-
-
-class LogLogistic(mpt.Family):
-    """A reader's own family."""
-
-    def log_density(self, z):
-        g = self.gamma
-        return np.log(g) + (g - 1) * np.log(z) - 2 * np.logaddexp(0, g * np.log(z))
-
-    def tail(self, z):
-        return 1 / (1 + z**self.gamma)
-
-    @property
-    def log_tail_constant(self):
-        return np.log(self.gamma)
-
+from tests.definitions import LogLogistic
 
 TAILS = {
     mpt.StudentT(3): lambda z: mp.betainc(1.5, 0.5, 0, 3 / (3 + z * z), regularized=True),

@@ -6,22 +6,7 @@ from scipy import stats
 
 import mptlib as mpt
 from mptlib import simulation
-
-
-class LogLogistic(mpt.Family):
-    """A reader's own family: only what the interface demands."""
-
-    def log_density(self, z):
-        g = self.gamma
-        return np.log(g) + (g - 1) * np.log(z) - 2 * np.logaddexp(0, g * np.log(z))
-
-    def tail(self, z):
-        return 1 / (1 + z**self.gamma)
-
-    @property
-    def log_tail_constant(self):
-        return np.log(self.gamma)
-
+from tests.definitions import LogLogistic
 
 MODELS = [
     mpt.TwoGroups(mpt.StudentT(3), p=0.1, u=10),
