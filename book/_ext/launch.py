@@ -15,14 +15,17 @@ ARCHIVE = "mptlib-notebooks"
 # Colab opens one file from GitHub, without its neighbours. So the workflow pushes _build/colab
 # to a branch of that name, where each chapter starts with this cell.
 COLAB_SETUP = """\
-# Fetch the library and the data.
+# Fetch the library and the data. If an import then fails, restart the runtime and run again.
 import os
 import subprocess
+import sys
 
 if not os.path.isdir("mptlib"):
     if not os.path.isdir("course"):
         url = {url!r}
         subprocess.run(["git", "clone", "--depth=1", "--branch=colab", url, "course"], check=True)
+    install = [sys.executable, "-m", "pip", "install", "-q", "-r", "course/requirements.txt"]
+    subprocess.run(install, check=True)
     os.chdir("course/notebooks")"""
 
 
