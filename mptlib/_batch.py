@@ -83,7 +83,7 @@ def scaled(probability: Any, log: bool) -> Any:
         return np.log(probability)
 
 
-def times(p: Any, factor: Any, log: bool, out: Floats | None = None) -> Any:
+def times(p: Any, factor: Any, log: bool, out: Any = None) -> Any:
     """Multiply p-values by `factor`. Adjustments and decisions share this one rounding."""
     if log:
         return np.add(p, np.log(factor), out)

@@ -73,8 +73,9 @@ def _array(name: str, data: Any, labelled: bool) -> tuple[NDArray[Any], NDArray[
         kinds = set(map(type, data))
         if kinds <= {float, np.float64}:
             return np.array(data, dtype=float), None
+        make: Any = np.ma.array if np.ma.MaskedArray in kinds else np.array
         try:
-            data = (np.ma.array if np.ma.MaskedArray in kinds else np.array)(data, dtype=object)
+            data = make(data, dtype=object)
         except ValueError:
             raise ValueError(f"{name} must be numbers in rows of one length") from None
     masked = isinstance(data, np.ndarray) and hasattr(data, "mask")
@@ -125,7 +126,7 @@ def _scan(values: Floats, low: float, high: float) -> tuple[bool, bool]:
     if (low, high) == (0, 1) and np.maximum.reduce(values.view(np.uint64), None) <= _ONE:
         return False, False  # one pass: as bits, negative numbers and NaN both lie above 1.0
     if not math.isnan(least := np.minimum.reduce(values, None)):
-        return False, least < low or np.maximum.reduce(values, None) > high
+        return False, bool(least < low or np.maximum.reduce(values, None) > high)
     # np.nanmax will not do: R's NA is a signalling NaN, which makes it forget what came before.
     blocks: Any = np.nditer(values, ["external_loop", "buffered"], buffersize=2**16)
     return True, any((block < low).any() or (block > high).any() for block in blocks)

@@ -179,7 +179,7 @@ class Posterior:
 
     def climb(self, point: Floats, known: Sequence[Peak] = ()) -> Peak:
         """Damped Fisher scoring within the bounds. It stops early on nearing a `known` peak."""
-        low, high, free = (array[: point.size] for array in (self.low, self.high, self.free))
+        low, high, free = self.low[: point.size], self.high[: point.size], self.free[: point.size]
         point = point.clip(low, high)
         value, gradient, information = self(point)
         damping, identity = 0.1, np.eye(point.size)

@@ -1,6 +1,7 @@
 """The one root finder. Each equation of the theory is monotone in a threshold."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from ._checks import Floats
 _SMALLEST, _LARGEST = np.array([1e-300, 1e308]).view(np.int64)
 
 
-def solve_increasing(function: Callable[[Floats], Floats], target: ArrayLike) -> Floats:
+def solve_increasing(function: Callable[[Floats], Any], target: ArrayLike) -> Floats:
     """Return the least z > 0 with function(z) >= target: 0 if that always holds, inf if never.
 
     Positive doubles are ordered as their bit patterns, so bisecting those needs no starting

@@ -26,14 +26,14 @@ def blocks(size: int) -> list[slice]:
 
 def running_min(values: Floats, log: bool) -> None:
     """In place, along the last axis. It passes over leading NaNs. Add 0.0 first, to clear -0.0."""
-    view = values if log else values.view(np.uint64)
-    np.fmin.accumulate(view, -1, None, view)
+    view: Any = values if log else values.view(np.uint64)
+    np.fmin.accumulate(view, axis=-1, out=view)
 
 
 def running_max(values: Floats, log: bool) -> None:
     """In place, along the last axis. It keeps trailing NaNs. Add 0.0 first, to clear -0.0."""
-    view = values if log else values.view(np.uint64)
-    np.maximum.accumulate(view, -1, None, view)
+    view: Any = values if log else values.view(np.uint64)
+    np.maximum.accumulate(view, axis=-1, out=view)
 
 
 def presorted(p: Floats) -> slice | None:

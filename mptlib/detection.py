@@ -176,7 +176,7 @@ def detect(
 
     ordered = np.sort(values, axis=None)
     ordered = ordered[: ordered.searchsorted(np.nan)]
-    if not symmetric and ordered.size and ordered[0] < center:
+    if center is not None and not symmetric and ordered.size and ordered[0] < center:
         raise ValueError(
             f"x must not be below {center:g} for the one-sided family {type(law(1.0)).__name__}, "
             f"got {ordered[0]:g}: for values of both signs, use StudentT"
