@@ -46,6 +46,7 @@ sphinx:
     autodoc_typehints: none
     default_role: code
     autodoc_preserve_defaults: true
+    napoleon_attr_annotations: false
     napoleon_use_param: false
     napoleon_custom_sections: [[Attributes, params_style]]
     latex_additional_files: [book/_ext/printed.sty]

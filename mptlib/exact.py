@@ -14,7 +14,7 @@ from .model import Rates, TwoGroups
 
 MAX_REJECTIONS = 10**7
 MAX_COUNTS = 2 * 10**6  # the length of `ExactLaw.counts`
-_TOLERANCE = 1e-15
+_RARITY = math.log(1e15)  # `best_alpha` ignores counts of the oracle that are rarer than 1e-15
 _NEARLY_ONE = 1 - 1e-9
 _EXAMPLE = "Regime(StudentT(3), C=1).model(p=0.001)"
 
@@ -86,7 +86,7 @@ class ExactLaw:
 
 
 def exact_bh(
-    model: TwoGroups, m: int | float, alpha: float, *, tolerance: float = _TOLERANCE
+    model: TwoGroups, m: int | float, alpha: float, *, tolerance: float = 1e-15
 ) -> ExactLaw:
     """Compute the law of BH's number of rejections (4.7) on `m` tests from `model`.
 
@@ -183,7 +183,7 @@ def best_alpha(model: TwoGroups, m: int | float) -> float:
     # BH's cutoff alpha J / m rises with alpha, and a cutoff's risk falls until the oracle's t and
     # then rises. So at the best level, m t / alpha is a count that the oracle might well make.
     mu = m * ((1 - model.p) * t + model.p * oracle.power)
-    spread = _crossing.reach(mu, -math.log(_TOLERANCE)) + 1
+    spread = _crossing.reach(mu, _RARITY) + 1
     ends = m * t / min(mu + spread, m), min(m * t / max(mu - spread, 1), _NEARLY_ONE)
     start, stop = logit(ends)
 

@@ -79,6 +79,7 @@
   }
 
   root.addEventListener("input", update);
-  addEventListener("resize", update);
+  // The column also changes its width while the page loads, and when a sidebar closes.
+  new ResizeObserver(update).observe(root.querySelector(".sliders"));
   update();
 })();

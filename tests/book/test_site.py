@@ -95,6 +95,10 @@ def test_search(site, visit):
 def test_explorer_follows_its_sliders_and_the_library(site, visit):
     page = visit(site, "book/explorer.html")
     assert page.locator("article h1").inner_text().startswith("Explorer")
+    page.wait_for_function("""() => {
+        const svg = document.querySelector("#risk-explorer svg");
+        return Math.abs(svg.viewBox.baseVal.width - svg.clientWidth) < 2;
+    }""")  # drawn at the size that it is shown
 
     def drawn():
         parts = [".risk", "circle", ".floor"]
