@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,18 @@ def within(name: str, values: ArrayLike, low: float, high: float, ends: str = "(
     above = array >= low if ends[0] == "[" else array > low
     below = array <= high if ends[1] == "]" else array < high
     if not (inside := above & below).all():
-        index = np.unravel_index(np.argmin(inside), array.shape)
-        where = f" at position {', '.join(map(str, index))}" if index else ""
-        raise ValueError(f"{name} must be in {interval}, got {float(array[index])!r}{where}")
+        first = int(np.argmin(inside))
+        got = f"{float(array.flat[first])!r}{position(first, array.shape)}"
+        raise ValueError(f"{name} must be in {interval}, got {got}")
     return array
+
+
+def position(flat: int, shape: tuple[int, ...], labels: Sequence[Any] = ()) -> str:
+    """Where an entry is, for an error message: " at position 2, 0 (label 'TP53', 'liver')"."""
+    index = np.unravel_index(flat, shape)
+    where = f" at position {', '.join(map(str, index))}" if index else ""
+    names = [repr(axis[i : i + 1].tolist()[0]) for axis, i in zip(labels, index, strict=False)]
+    return f"{where} (label {', '.join(names)})" if names else where
 
 
 def number(

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._checks import Floats
+from ._checks import Floats, position
 
 _ONE = np.float64(1).view(np.uint64)
 
@@ -43,7 +43,7 @@ def read(name: str, data: Any, low: float, high: float) -> tuple[Floats, Callabl
     missing, strays = _scan(values, low, high)
     if strays:
         first = int(np.argmax((values < low) | (values > high)))
-        got = f"{float(values.flat[first])!r}{_position(first, values.shape, labels)}"
+        got = f"{float(values.flat[first])!r}{position(first, values.shape, labels)}"
         raise ValueError(f"{name} must be in [{low:g}, {high:g}], got {got}")
 
     def dress(result: Any, axis: int | None = None) -> Any:
@@ -107,7 +107,7 @@ def _floats(name: str, array: NDArray[Any], mask: Any, labels: list[Any]) -> Flo
             elif isinstance(item, np.ndarray) and item.ndim == 0 and item.dtype.kind in "fiu":
                 continue
             else:
-                got = f"{item!r:.60}{_position(index, items.shape, labels)}"
+                got = f"{item!r:.60}{position(index, items.shape, labels)}"
                 if isinstance(item, list | tuple | np.ndarray):
                     raise ValueError(f"{name} must be numbers in rows of one length, got {got}")
                 raise TypeError(f"{name} must be real numbers, got {got}")
@@ -115,7 +115,7 @@ def _floats(name: str, array: NDArray[Any], mask: Any, labels: list[Any]) -> Flo
         return items.astype(float)
     except OverflowError:
         first = int(np.argmax([abs(item) > sys.float_info.max for item in items.flat]))
-        where = _position(first, items.shape, labels)
+        where = position(first, items.shape, labels)
         raise ValueError(f"{name} must fit in a float, got a number beyond 1e308{where}") from None
 
 
@@ -130,11 +130,3 @@ def _scan(values: Floats, low: float, high: float) -> tuple[bool, bool]:
     # np.nanmax will not do: R's NA is a signalling NaN, which makes it forget what came before.
     blocks: Any = np.nditer(values, ["external_loop", "buffered"], buffersize=2**16)
     return True, any((block < low).any() or (block > high).any() for block in blocks)
-
-
-def _position(flat: int, shape: tuple[int, ...], labels: list[Any]) -> str:
-    """Where an entry is, for an error message: " at position 2, 0 (label 'TP53', 'liver')"."""
-    index = np.unravel_index(flat, shape)
-    where = f" at position {', '.join(map(str, index))}" if index else ""
-    names = [repr(axis[i : i + 1].tolist()[0]) for axis, i in zip(labels, index, strict=False)]
-    return f"{where} (label {', '.join(names)})" if names else where

@@ -9,14 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, logit
 
 from . import _crossing
-from ._checks import Floats, instance, number, plain, whole, within
-from .model import Rates, TwoGroups
+from ._checks import Floats, number, plain, whole, within
+from .model import Rates, TwoGroups, check_model
 
 MAX_REJECTIONS = 10**7
 MAX_COUNTS = 2 * 10**6  # the length of `ExactLaw.counts`
 _RARITY = math.log(1e15)  # `best_alpha` ignores counts of the oracle that are rarer than 1e-15
 _NEARLY_ONE = 1 - 1e-9
-_EXAMPLE = "Regime(StudentT(3), C=1).model(p=0.001)"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -113,7 +112,7 @@ def exact_bh(
     >>> round(law.rates.risk, 4), round(law.fdr, 4), f"{law.no_discovery:.2e}"
     (0.7463, 0.2604, '1.83e-23')
     """
-    instance("model", model, TwoGroups, _EXAMPLE)
+    check_model(model)
     m, alpha = whole("m", m), number("alpha", alpha, 0, 1, "[]")
     tolerance = number("tolerance", tolerance, 1e-200, 1e-3, "[]")
     noise, p = model.noise, model.p
@@ -173,7 +172,7 @@ def best_alpha(model: TwoGroups, m: int | float) -> float:
     """
     from scipy.optimize import minimize_scalar  # slow to import
 
-    instance("model", model, TwoGroups, _EXAMPLE)
+    check_model(model)
     m = whole("m", m)
     oracle = model.rates(model.oracle_threshold())
     t = oracle.type1

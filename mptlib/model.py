@@ -174,3 +174,8 @@ class TwoGroups:
         x = self.noise.draw(m, rng)
         x[is_signal] *= self.theta
         return x, is_signal
+
+
+def check_model(model: TwoGroups) -> None:
+    """Insist that the argument `model` is a `TwoGroups`, and not, say, its `Regime`."""
+    instance("model", model, TwoGroups, "Regime(StudentT(3), C=1).model(p=0.001)")

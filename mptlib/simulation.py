@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._checks import Floats, Seed, generator, instance, whole, within
-from .model import Rates, TwoGroups
+from ._checks import Floats, Seed, generator, whole, within
+from .model import Rates, TwoGroups, check_model
 
 Counts = NDArray[np.int64]
 
@@ -114,7 +114,7 @@ def simulate_bh(
     >>> round(sim.rates.risk, 2), round(regime.risk, 2)
     (0.75, 0.75)
     """
-    instance("model", model, TwoGroups, "Regime(StudentT(3), C=1).model(p=0.001)")
+    check_model(model)
     m, rng = whole("m", m), generator(rng)
     levels = within("alpha", alpha, 0, 1, "[]").copy()
     replicates = whole("replicates", replicates, 1, MAX_RESULTS // max(levels.size, 1))

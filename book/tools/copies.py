@@ -34,8 +34,8 @@ def chapters() -> list[Path]:
 
 def pages() -> list[Path]:
     """What a copy holds: the chapters, and the reference pages that read well without the site."""
-    prose = (ROOT / "book" / f"{name}.md" for name in ("notation", "corrections", "bibliography"))
-    return chapters() + [path for path in prose if path.exists()]
+    prose = [ROOT / "book" / f"{name}.md" for name in ("notation", "corrections", "bibliography")]
+    return chapters() + prose
 
 
 def read(path: Path) -> NotebookNode:

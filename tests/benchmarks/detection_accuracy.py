@@ -14,11 +14,9 @@ from scipy.special import expit, logit
 import mptlib as mpt
 from mptlib import InverseGamma, Normal, Pareto, StudentT
 
+from .simulation import GRID
+
 SEED = 20160
-GRID = [
-    mpt.Regime(family(gamma), C)
-    for family, gamma, C in itertools.product([StudentT, Pareto], [3, 10], [0.1, 1, 10])
-]
 NOISES = [
     Normal(),
     *(family(gamma) for family in (StudentT, Pareto, InverseGamma) for gamma in (0.5, 3, 20)),
